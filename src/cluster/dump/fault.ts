@@ -1,0 +1,24 @@
+export const DUMP_COMMAND = 'kubectl get pods,nodes -A -o json > dump.json';
+export const SAVE_AGAIN = `Save the dump again, for example with: ${DUMP_COMMAND}`;
+
+/** What is wrong with a file. It never quotes the content, which may hold secrets. */
+export class Fault extends Error {
+  readonly line: number | undefined;
+
+  constructor(message: string, line?: number) {
+    super(message);
+    this.line = line;
+  }
+}
+
+export function cutShort(line: number): Fault {
+  return new Fault(`the dump is cut short. ${SAVE_AGAIN}`, line);
+}
+
+export function beginningMissing(line: number): Fault {
+  return new Fault(`the beginning of this document is missing. ${SAVE_AGAIN}`, line);
+}
+
+export function pastLimit(what: string, line?: number): Fault {
+  return new Fault(`${what}, which is the limit. Leave that out of the dump.`, line);
+}

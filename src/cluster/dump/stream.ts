@@ -1,0 +1,41 @@
+import { pipeline } from 'node:stream/promises';
+import { DecodeStream } from 'encoding-sniffer';
+import { Fault, SAVE_AGAIN } from './fault.ts';
+import type { DumpSink } from './read.ts';
+import { Splitter } from './splitter.ts';
+
+/** Reads one file's bytes, however they are chunked. Throws a Fault if they hold nothing usable. */
+export async function readStream(
+  bytes: Iterable<Buffer> | AsyncIterable<Buffer>,
+  name: string,
+  sink: Omit<DumpSink, 'progress'>,
+): Promise<void> {
+  let objects = 0;
+  let lists = 0;
+  let firstSkip: Fault | undefined;
+  const splitter = new Splitter({
+    object(raw) {
+      objects++;
+      sink.object(raw);
+    },
+    list(type) {
+      lists++;
+      if (type) sink.list(type.apiVersion, type.kind);
+    },
+    skipped(line, reason) {
+      firstSkip ??= new Fault(`found no Kubernetes objects, only ${reason}. ${SAVE_AGAIN}`, line);
+      sink.skipped(`${name}:${line}`, reason);
+    },
+  });
+
+  // Three bytes hold any byte order mark, and are too few for the library's HTML rules to apply.
+  const decoder = new DecodeStream({ defaultEncoding: 'utf-8', maxBytes: 3 });
+  await pipeline(bytes, decoder, async (text: AsyncIterable<string>) => {
+    for await (const chunk of text) splitter.write(chunk);
+  });
+  splitter.end();
+
+  if (objects > 0) return;
+  if (firstSkip) throw firstSkip;
+  if (lists === 0) throw new Fault(`the input is empty. ${SAVE_AGAIN}`);
+}
