@@ -1,0 +1,105 @@
+import type { KubeConfig } from '@kubernetes/client-node';
+import type { IncomingMessage } from 'node:http';
+import { pipeline, type Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { createGunzip } from 'node:zlib';
+import { messageOf } from '../../errors.ts';
+import { SECOND } from '../../text/duration.ts';
+import { tame } from '../../text/untrusted.ts';
+import { Discovery } from './discovery.ts';
+import { ApiError, Unreachable } from './errors.ts';
+import { type Request, Transport } from './transport.ts';
+
+export interface Access {
+  /** Called for every request, so that credentials can be renewed. */
+  kubeconfig: () => Promise<KubeConfig>;
+  /** The way into the cluster that a Cluster API object, `namespace/name`, stands for. */
+  workloadCluster?: (cluster: string, management: ClusterApi) => Access;
+}
+
+const THROTTLED_TRIES = 5;
+const LONGEST_RETRY_AFTER_MS = 10 * SECOND;
+
+/** One cluster's API server. */
+export class ClusterApi {
+  readonly discovery = new Discovery(this);
+  readonly #transport: Transport;
+  readonly #workloadClusters = new Map<string, ClusterApi>();
+
+  constructor(readonly access: Access) {
+    this.#transport = new Transport(access.kubeconfig);
+  }
+
+  /** The body of a successful answer, as it arrives. */
+  async stream(request: Request): Promise<Readable> {
+    for (let tries = 1; ; tries++) {
+      const headers = { 'accept-encoding': 'gzip', ...request.headers };
+      const response = await this.#transport.send({ ...request, headers });
+      const { statusCode = 0 } = response;
+      if (statusCode < 300) return decoded(response);
+
+      const error = new ApiError(statusCode, refusalIn(await whole(decoded(response)), statusCode));
+      // A throttled request was not carried out, so even a write may be sent again.
+      if (statusCode !== 429 || tries === THROTTLED_TRIES) throw error;
+      const wait = Number(response.headers['retry-after']) * SECOND || SECOND;
+      await sleep(Math.min(wait, LONGEST_RETRY_AFTER_MS), undefined, { signal: request.signal });
+    }
+  }
+
+  async text(request: Request): Promise<string> {
+    return whole(await this.stream(request));
+  }
+
+  async get<T>(path: string, more: Omit<Request, 'path'> = {}): Promise<T> {
+    return JSON.parse(await this.text({ ...more, path })) as T;
+  }
+
+  send<T>(method: 'POST' | 'PATCH' | 'DELETE', path: string, body: unknown): Promise<T> {
+    const type = method === 'PATCH' ? 'application/json-patch+json' : 'application/json';
+    const json = JSON.stringify(body);
+    const headers = { 'content-type': type, 'content-length': String(Buffer.byteLength(json)) };
+    return this.get(path, { method, headers, body: json });
+  }
+
+  /** This cluster, or the workload cluster of that name. */
+  forCluster(cluster: string | undefined): ClusterApi {
+    if (cluster === undefined) return this;
+    const api =
+      this.#workloadClusters.get(cluster) ??
+      new ClusterApi(this.access.workloadCluster?.(cluster, this) ?? NO_ACCESS);
+    this.#workloadClusters.set(cluster, api);
+    return api;
+  }
+
+  close(): void {
+    this.#transport.close();
+    for (const api of this.#workloadClusters.values()) api.close();
+  }
+}
+
+const NO_ACCESS: Access = {
+  kubeconfig: () => Promise.reject(new Error('no access to it is configured')),
+};
+
+function decoded(response: IncomingMessage): Readable {
+  if (response.headers['content-encoding'] !== 'gzip') return response;
+  // The reader sees any error on the stream that it is given.
+  return pipeline(response, createGunzip({ chunkSize: 256 * 1024 }), () => {});
+}
+
+async function whole(body: Readable): Promise<string> {
+  try {
+    return (await buffer(body)).toString();
+  } catch (error) {
+    throw new Unreachable(`The cluster's answer broke off: ${messageOf(error)}`);
+  }
+}
+
+function refusalIn(body: string, status: number): string {
+  try {
+    return tame((JSON.parse(body) as { message: string }).message, 400);
+  } catch {
+    return `HTTP ${status}`;
+  }
+}

@@ -1,0 +1,97 @@
+import type { KubeConfig } from '@kubernetes/client-node';
+import http, { type Agent, type IncomingMessage } from 'node:http';
+import https, { type RequestOptions } from 'node:https';
+import { messageOf } from '../../errors.ts';
+import { SECOND } from '../../text/duration.ts';
+import { Unreachable } from './errors.ts';
+
+export interface Request {
+  method?: string;
+  path: string;
+  headers?: Record<string, string>;
+  body?: string;
+  signal?: AbortSignal;
+  /** How long the body may stay silent. */
+  idleMs?: number;
+}
+
+const CONNECT_MS = 10 * SECOND;
+/** The API server itself gives up on a request after 60 s. */
+const ANSWER_MS = 65 * SECOND;
+
+interface Credentials {
+  server: string;
+  options: RequestOptions;
+}
+
+/** Authenticated requests over kept-alive connections. The stock client opens one for each call. */
+export class Transport {
+  #agent: { identity: string; agent: Agent } | undefined;
+  #refreshing: Promise<Credentials> | undefined;
+
+  constructor(private readonly kubeconfig: () => Promise<KubeConfig>) {}
+
+  async send(request: Request): Promise<IncomingMessage> {
+    const { server, options } = await this.#credentials();
+    const { method = 'GET', path, headers, body, signal, idleMs = ANSWER_MS } = request;
+    const client = server.startsWith('https:') ? https : http;
+
+    return new Promise((resolve, reject) => {
+      const sent = client.request(server + path, {
+        ...options,
+        method,
+        signal,
+        timeout: CONNECT_MS,
+        headers: { 'user-agent': 'unstick', ...(options.headers as object), ...headers },
+      });
+      sent.on('finish', () => sent.setTimeout(Math.min(idleMs, ANSWER_MS)));
+      sent.on('timeout', () => sent.destroy(new Error('it stopped answering')));
+      sent.on('response', (response) => {
+        sent.setTimeout(idleMs);
+        resolve(response);
+      });
+      sent.on('error', (error: NodeJS.ErrnoException) => {
+        // The server may close an idle connection just as it is used again.
+        const closedIdle = sent.reusedSocket && error.code === 'ECONNRESET' && !answered;
+        if (closedIdle && method === 'GET') resolve(this.send(request));
+        else
+          reject(
+            new Unreachable(
+              `Cannot reach the cluster at ${server}: ${error.message || error.code}`,
+            ),
+          );
+      });
+      let answered = false;
+      sent.once('response', () => (answered = true));
+      sent.end(body);
+    });
+  }
+
+  close(): void {
+    this.#agent?.agent.destroy();
+  }
+
+  /** Shared between callers, so that a credential plugin runs once for many first requests. */
+  #credentials(): Promise<Credentials> {
+    this.#refreshing ??= this.#authenticate().finally(() => (this.#refreshing = undefined));
+    return this.#refreshing;
+  }
+
+  async #authenticate(): Promise<Credentials> {
+    const options: RequestOptions = {};
+    let server: string;
+    try {
+      const config = await this.kubeconfig();
+      await config.applyToHTTPSOptions(options);
+      server = (config.getCurrentCluster()?.server ?? '').replace(/\/$/, '');
+    } catch (error) {
+      throw new Unreachable(`Cannot sign in to the cluster: ${messageOf(error).trim()}`);
+    }
+
+    const identity = [server, options.ca, options.cert].map(String).join();
+    if (this.#agent?.identity !== identity) {
+      this.#agent = { identity, agent: Object.assign(options.agent as Agent, { keepAlive: true }) };
+    }
+    return { server, options: { ...options, agent: this.#agent.agent } };
+  }
+}

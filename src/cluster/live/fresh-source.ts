@@ -1,0 +1,42 @@
+import { parseRef } from '../objects/object.ts';
+import type { Table } from '../table.ts';
+import { type Collection, listInto } from './collection.ts';
+import { LiveSource } from './live-source.ts';
+
+/** Up to this many objects list in well under a second. */
+const RELIST_LIMIT = 2000;
+
+/**
+ * A source for the moment before a write: everything is read from the API server again. Of a kind
+ * too large for that, the namespaces and cluster-wide objects in `refs` are read again, and the rest
+ * comes from the watch, provided that it is current.
+ */
+export function freshSource(watched: LiveSource, refs: readonly string[]): LiveSource {
+  return new LiveSource(watched.api, {
+    loaderFor(kind, namespace) {
+      const held = namespace === undefined ? watched.peek(kind) : undefined;
+      if (!held?.complete || held.table.list().length <= RELIST_LIMIT) return undefined;
+      return (collection) => readAgain(held.table.copy(), collection, refs);
+    },
+  });
+}
+
+async function readAgain(
+  table: Table,
+  collection: Collection,
+  refs: readonly string[],
+): Promise<Table> {
+  const named = refs.map(parseRef);
+  if (collection.served.namespaced) {
+    for (const namespace of new Set(named.flatMap((ref) => ref.namespace ?? []))) {
+      for (const { metadata } of table.list(namespace)) table.delete(metadata.name, namespace);
+      await listInto(table, { ...collection, namespace });
+    }
+    return table;
+  }
+  for (const { name } of named.filter(({ kind }) => kind === collection.kind.kind)) {
+    table.delete(name);
+    await listInto(table, { ...collection, name });
+  }
+  return table;
+}

@@ -1,0 +1,32 @@
+import { Events } from './event.ts';
+import { type Kind, kindId } from './kind.ts';
+import { Namespaces } from './namespace.ts';
+import { Leases, Nodes } from './node.ts';
+import { ClusterVersions } from './openshift.ts';
+import { Definitions, otherKind } from './other.ts';
+import { Pods } from './pod.ts';
+import { Attachments, Claims, StorageClasses, Volumes } from './storage.ts';
+import { workloadKinds } from './workloads.ts';
+
+/** Every kind with a schema of its own. Dumps are trimmed by it, and the read-only role follows it. */
+export const kinds: readonly Kind[] = [
+  Pods,
+  Nodes,
+  Leases,
+  Namespaces,
+  Events,
+  ...workloadKinds,
+  Claims,
+  Volumes,
+  StorageClasses,
+  Attachments,
+  Definitions,
+  ClusterVersions,
+];
+
+const byId = new Map(kinds.map((kind) => [kind.id, kind]));
+
+/** The way to read any kind that an object refers to. */
+export function kindFor(group: string, kind: string): Kind {
+  return byId.get(kindId(group, kind)) ?? otherKind(group, kind);
+}
