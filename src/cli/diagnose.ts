@@ -1,0 +1,66 @@
+import colors from 'picocolors';
+import { type Report, reportOn } from '../assessment/report.ts';
+import { loadLibrary } from '../playbooks/library.ts';
+import { plural } from '../text/phrases.ts';
+import { findingText } from './output/finding-text.ts';
+import { type Read, readCluster } from './reading.ts';
+
+interface Options {
+  context?: string;
+  namespace?: string;
+  now?: number;
+  stuckAfter?: number;
+  output: 'text' | 'json';
+}
+
+export async function diagnose(paths: string[], options: Options): Promise<number> {
+  const rules = { library: loadLibrary(), stuckAfterMs: options.stuckAfter };
+  const read = await readCluster(paths, { ...options, kinds: rules.library.kinds }, (snapshot) =>
+    reportOn(snapshot, rules, options.namespace),
+  );
+  console.log(options.output === 'json' ? asJson(read) : asText(read));
+  return read.result.findings.length > 0 ? 1 : 0;
+}
+
+function asJson({
+  result: { findings, blindSpots, waiting },
+  cluster,
+  now,
+  nowFrom,
+}: Read<Report>): string {
+  const incidents = findings.map(({ key, remedies, ...finding }) => ({
+    id: key,
+    cluster,
+    ...finding,
+    remedies: remedies.map(({ id, title, risk, refused, plan, diff }) => {
+      return { id, title, risk, refused, effect: plan?.effect, diff };
+    }),
+  }));
+  return JSON.stringify(
+    { incidents, blindSpots, waiting, now: new Date(now).toISOString(), nowFrom },
+    null,
+    2,
+  );
+}
+
+const NOW_FROM = {
+  option: 'as given by --now',
+  heartbeat: "the dump's last sign of life from a Ready node",
+  clock: 'by the clock',
+};
+
+function asText({ result: { findings, blindSpots, waiting }, now, nowFrom }: Read<Report>): string {
+  const seen = blindSpots.length > 0 ? ' in what could be read' : '';
+  const verdict =
+    findings.length > 0 ? plural(findings.length, 'incident') : `Nothing is stuck${seen}`;
+  const notYet =
+    waiting > 0
+      ? ` ${plural(waiting, 'object is', 'objects are')} waiting, but not yet overdue.`
+      : '';
+  const present = `The present is ${new Date(now).toISOString().replace(/\.\d+/, '')}, ${NOW_FROM[nowFrom]}.`;
+  return [
+    ...findings.map((finding) => findingText(finding, now)),
+    ...(blindSpots.length > 0 ? [[colors.yellow('Blind spots'), ...blindSpots].join('\n  ')] : []),
+    `${colors.bold(`${verdict}.`)}${notYet}\n${colors.dim(present)}`,
+  ].join('\n\n');
+}

@@ -1,0 +1,68 @@
+#!/usr/bin/env node
+/** The commands' definitions. Each loads its code only when run, which keeps `--help` instant. */
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { createRequire } from 'node:module';
+import { UserError } from '../errors.ts';
+import { parseDuration } from '../text/duration.ts';
+
+const EXIT_ERROR = 2;
+
+function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined)
+    throw new InvalidArgumentError('Give a duration with its unit, such as 90s, 15m or 2h.');
+  return ms;
+}
+
+function instant(text: string): number {
+  const isRfc3339 = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[+-]\d\d:\d\d)$/i.test(text);
+  const ms = isRfc3339 ? Date.parse(text) : NaN;
+  if (Number.isNaN(ms))
+    throw new InvalidArgumentError('Give a time with its zone, such as 2027-01-02T03:04:05Z.');
+  return ms;
+}
+
+/** An action that loads its command's module, and exits with the code that it returns. */
+function lazily<A extends unknown[]>(
+  load: () => Promise<(...args: A) => Promise<number>>,
+): (...args: A) => Promise<void> {
+  return async (...args) => {
+    process.exitCode = await (await load())(...args);
+  };
+}
+
+const { version } = createRequire(import.meta.url)('../../package.json') as { version: string };
+const program = new Command('unstick')
+  .description('Finds what is stuck in Kubernetes, says why, and fixes it once you approve.')
+  .version(version)
+  .exitOverride();
+
+const stuckAfter = (): Option =>
+  new Option('--stuck-after <duration>', "replace every playbook's waiting time").argParser(
+    duration,
+  );
+
+program
+  .command('diagnose')
+  .description('say what is stuck and why, in a cluster or a dump; never writes')
+  .argument('[dump...]', 'files, folders, or - for standard input; without any, the live cluster')
+  .option('--context <name>', 'the kubeconfig context to read')
+  .option('-n, --namespace <name>', 'report only incidents that touch this namespace')
+  .option('--now <time>', 'take this as the present (RFC 3339)', instant)
+  .addOption(stuckAfter())
+  .addOption(new Option('-o, --output <format>').choices(['text', 'json']).default('text'))
+  .addHelpText('after', '\nExits 0 when nothing is stuck, 1 when something is, and 2 on an error.')
+  .action(lazily(async () => (await import('./diagnose.ts')).diagnose));
+
+// A reader such as `head` may leave early.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  process.exit(error.code === 'EPIPE' ? process.exitCode : EXIT_ERROR);
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : EXIT_ERROR;
+  if (error instanceof UserError) console.error(`unstick: ${error.message}`);
+  else if (!(error instanceof CommanderError)) console.error(error);
+}

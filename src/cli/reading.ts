@@ -1,0 +1,97 @@
+import { ClusterApi } from '../cluster/api/api.ts';
+import { loadKubeconfig } from '../cluster/api/kubeconfig.ts';
+import { DumpSource } from '../cluster/dump-source.ts';
+import { readDump } from '../cluster/dump/read.ts';
+import { LiveSource } from '../cluster/live/live-source.ts';
+import type { Kind } from '../cluster/objects/kind.ts';
+import { settle, type Snapshot, UNREACHABLE } from '../cluster/snapshot.ts';
+import { UserError } from '../errors.ts';
+import { plural } from '../text/phrases.ts';
+import { tame } from '../text/untrusted.ts';
+import { Progress } from './output/progress.ts';
+
+export interface ReadingOptions {
+  context?: string;
+  now?: number;
+  /** Views beyond the registered kinds. */
+  kinds?: readonly Kind[];
+}
+
+export interface Read<T> {
+  result: T;
+  cluster: string;
+  now: number;
+  /** What the present was taken from. */
+  nowFrom: 'option' | 'heartbeat' | 'clock';
+}
+
+/** Runs a pure reader on dumps, or on the live cluster when there are none. */
+export async function readCluster<T>(
+  paths: string[],
+  options: ReadingOptions,
+  reader: (snapshot: Snapshot) => T,
+): Promise<Read<T>> {
+  const progress = new Progress();
+  try {
+    return await (paths.length > 0 ? fromDump : fromLive)({ paths, options, reader, progress });
+  } finally {
+    progress.end();
+  }
+}
+
+interface Job<T> {
+  paths: string[];
+  options: ReadingOptions;
+  reader: (snapshot: Snapshot) => T;
+  progress: Progress;
+}
+
+async function fromDump<T>({ paths, options, reader, progress }: Job<T>): Promise<Read<T>> {
+  const source = new DumpSource(options.kinds);
+  const skipped: string[] = [];
+  await readDump(paths, {
+    object: (raw) => source.add(raw),
+    list: (apiVersion, kind) => source.addList(apiVersion, kind),
+    skipped: (where, reason) => skipped.push(`${where}: ${reason}`),
+    progress: (bytes) => progress.show(`Read ${Math.round(bytes / 1e6)} MB`),
+  });
+
+  const heartbeat = source.lastHeartbeat();
+  const now = options.now ?? heartbeat ?? Date.now();
+  const read = (snapshot: Snapshot): T => {
+    if (skipped.length > 0) {
+      const line = `${plural(skipped.length, 'part')} of the dump could not be used, such as ${skipped[0]}`;
+      snapshot.noteBlindSpot('skipped', tame(line, 400));
+    }
+    return reader(snapshot);
+  };
+  const fallback = heartbeat === undefined ? 'clock' : 'heartbeat';
+  const nowFrom = options.now === undefined ? fallback : 'option';
+  return {
+    result: await settle(source, read, () => now),
+    cluster: options.context ?? 'dump',
+    now,
+    nowFrom,
+  };
+}
+
+async function fromLive<T>({ options, reader, progress }: Job<T>): Promise<Read<T>> {
+  const kubeconfig = await loadKubeconfig(undefined, options.context);
+  const api = new ClusterApi({ kubeconfig: () => Promise.resolve(kubeconfig) });
+  let objects = 0;
+  const onPage = (count: number): void => progress.show(`Read ${(objects += count)} objects`);
+  const source = new LiveSource(api, { onPage });
+  const read = (snapshot: Snapshot): Read<T> => {
+    const result = reader(snapshot);
+    const unreachable = snapshot.blindSpots.get(UNREACHABLE);
+    if (unreachable) throw new UserError(tame(unreachable, 400));
+    const nowFrom = options.now === undefined ? 'clock' : 'option';
+    return { result, cluster: kubeconfig.getCurrentContext(), now: snapshot.now, nowFrom };
+  };
+  try {
+    return await settle(source, read, () => options.now ?? Date.now());
+  } finally {
+    source.stop();
+    api.close();
+  }
+}

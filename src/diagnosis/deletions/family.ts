@@ -1,0 +1,6 @@
+import type { Family } from '../blocker.ts';
+
+export const deletions: Family = {
+  detectors: [],
+  explainers: [],
+};

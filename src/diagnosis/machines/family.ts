@@ -1,0 +1,6 @@
+import type { Family } from '../blocker.ts';
+
+export const machines: Family = {
+  detectors: [],
+  explainers: [],
+};

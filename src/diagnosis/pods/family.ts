@@ -1,0 +1,6 @@
+import type { Family } from '../blocker.ts';
+
+export const pods: Family = {
+  detectors: [],
+  explainers: [],
+};

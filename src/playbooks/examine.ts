@@ -1,0 +1,101 @@
+import { refOf } from '../cluster/objects/object.ts';
+import type { Snapshot } from '../cluster/snapshot.ts';
+import type { Symptom } from '../diagnosis/blocker.ts';
+import { type Chain, follow } from '../diagnosis/chain.ts';
+import { groupBy } from '../diagnosis/indexes.ts';
+import { isMarked } from '../diagnosis/marks.ts';
+import { subjectOf } from '../diagnosis/owners.ts';
+import { messageOf } from '../errors.ts';
+import { tame } from '../text/untrusted.ts';
+import type { Library } from './library.ts';
+import { SEVERITIES } from './schema.ts';
+
+export const IGNORE_ANNOTATION = 'unstick.io/ignore';
+
+export interface Rules {
+  library: Library;
+  /** Replaces every waiting time. */
+  stuckAfterMs?: number;
+}
+
+/** A symptom, followed to its root. */
+export interface Trace extends Chain {
+  symptom: Symptom;
+  sinceMs: number;
+  overdue: boolean;
+}
+
+/** Everything that waits on one root cause. */
+export interface Group {
+  key: string;
+  /** The one that the card tells: overdue, most severe, longest. */
+  lead: Trace;
+  traces: Trace[];
+  overdue: boolean;
+  /** The cause is normal however long it lasts. */
+  quiet: boolean;
+  /** What is held up, named so as to outlast the replacement of pods. */
+  subjects: string[];
+}
+
+/** Finds what is waiting, overdue or not, and groups it by root cause. */
+export function examine(snapshot: Snapshot, rules: Rules): Group[] {
+  const { library } = rules;
+  const traces = library.detectors
+    .flatMap((detect) => contained(snapshot, detect.name, () => detect(snapshot)) ?? [])
+    .filter(({ object }) => !isMarked(object, IGNORE_ANNOTATION, snapshot))
+    .flatMap(
+      (symptom) =>
+        contained(snapshot, refOf(symptom.object), () => trace(symptom, snapshot, rules)) ?? [],
+    );
+
+  const rank = ({ symptom }: Trace): number =>
+    SEVERITIES.indexOf(library.symptom(symptom.id).severity);
+  const leadFirst = (a: Trace, b: Trace): number =>
+    Number(b.overdue) - Number(a.overdue) ||
+    rank(a) - rank(b) ||
+    b.links.length - a.links.length ||
+    a.sinceMs - b.sinceMs ||
+    (refOf(a.symptom.object) < refOf(b.symptom.object) ? -1 : 1);
+
+  return [...groupBy(traces.sort(leadFirst), ({ key }) => key)].map(([key, members]) => {
+    const lead = members[0] as Trace;
+    const subjects = [...new Set(members.map(({ symptom }) => subjectOf(symptom.object)))];
+    const { quiet } = library.cause(lead.root.cause);
+    return { key, lead, traces: members, overdue: lead.overdue, quiet, subjects };
+  });
+}
+
+function trace(
+  symptom: Symptom,
+  snapshot: Snapshot,
+  { library, stuckAfterMs }: Rules,
+): Trace | undefined {
+  const chain = follow(symptom, snapshot);
+  if (!chain) return undefined;
+  const cause = library.cause(chain.root.cause);
+  const sinceMs =
+    Date.parse(symptom.since ?? symptom.object.metadata.creationTimestamp ?? '') || snapshot.now;
+  const waited = (from: number, limit = 0): boolean =>
+    snapshot.now - from >= (stuckAfterMs ?? limit);
+
+  const overdue =
+    !cause.quiet &&
+    waited(sinceMs, library.symptom(symptom.id).for) &&
+    (cause.for === undefined || waited(Date.parse(chain.root.since ?? '') || sinceMs, cause.for));
+  return { ...chain, symptom, sinceMs, overdue };
+}
+
+/** The start of the key of a blind spot that is the program's or a playbook's fault. */
+export const FAULT = 'fault: ';
+
+/** One odd object must not fail a whole check, nor pass for healthy. */
+export function contained<T>(snapshot: Snapshot, subject: string, work: () => T): T | undefined {
+  try {
+    return work();
+  } catch (error) {
+    const line = `Diagnosis failed on ${subject}: ${messageOf(error)}`;
+    snapshot.noteBlindSpot(FAULT + subject, tame(line, 300));
+    return undefined;
+  }
+}

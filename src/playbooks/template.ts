@@ -1,0 +1,70 @@
+import { messageOf } from '../errors.ts';
+import { listed, shellWord } from '../text/phrases.ts';
+import { tame } from '../text/untrusted.ts';
+import { compile, type Scope } from './expression.ts';
+
+const PLACEHOLDER = /\{\{(.+?)\}\}/gs;
+/** Room for a controller's message, with some of the 600 characters of `why` left over. */
+const VALUE_LIMIT = 360;
+const WORDS_IN_COMMAND = 20;
+
+export function expressionsIn(template: string): string[] {
+  return [...template.matchAll(PLACEHOLDER)].map(([, source = '']) => source);
+}
+
+/** Fills in one playbook entry. A faulty expression is reported, and reads as unknown. */
+export class Filler {
+  constructor(
+    private readonly scope: Scope,
+    private readonly onFault: (fault: string) => void,
+  ) {}
+
+  /** A list reads as "a, b, c and 4 more". */
+  words(template: string): string {
+    return this.#fill(template, (values) => listed(values)).replace(/ {2,}/g, ' ');
+  }
+
+  /** Each value is one shell word, whatever the cluster put in it. */
+  command(template: string): string {
+    return this.#fill(template, (values) =>
+      values.slice(0, WORDS_IN_COMMAND).map(shellWord).join(' '),
+    );
+  }
+
+  /** For text to paste elsewhere: a list is one item a line. */
+  lines(template: string): string {
+    return this.#fill(template, (values) => values.slice(0, WORDS_IN_COMMAND).join('\n'));
+  }
+
+  /** Undefined when the answer is not known. */
+  test(source: string): boolean | undefined {
+    const value = this.#evaluate(source);
+    return typeof value === 'boolean' ? value : undefined;
+  }
+
+  #fill(template: string, join: (values: string[]) => string): string {
+    const filled = template.replace(PLACEHOLDER, (_, source: string) => {
+      const value = this.#evaluate(source);
+      return join((Array.isArray(value) ? value : [value]).map(shown));
+    });
+    return filled.trim();
+  }
+
+  #evaluate(source: string): unknown {
+    try {
+      return compile(source)(this.scope);
+    } catch (error) {
+      this.onFault(
+        `"${source.trim()}" failed: ${tame(messageOf(error).split('\n')[0] ?? '', 120)}`,
+      );
+      return null;
+    }
+  }
+}
+
+function shown(value: unknown): string {
+  if (typeof value === 'string') return tame(value, VALUE_LIMIT);
+  const isScalar =
+    typeof value === 'bigint' || typeof value === 'number' || typeof value === 'boolean';
+  return isScalar ? String(value) : 'unknown';
+}

@@ -1,0 +1,69 @@
+import type { Kind } from '../cluster/objects/kind.ts';
+import type { KubeObject } from '../cluster/objects/object.ts';
+import type { Snapshot } from '../cluster/snapshot.ts';
+import type { Chain, Link } from '../diagnosis/chain.ts';
+import type { Write } from './writes/registry.ts';
+
+export type Risk = 'low' | 'medium' | 'high';
+
+/** A value that the approver confirms or edits. */
+export interface Input {
+  label: string;
+  value: string;
+  multiline?: boolean;
+}
+
+/** Everything that a remedy would do, as data. */
+export interface Plan {
+  /** The change, with real names: "Add the label to master-0 and master-1". */
+  title: string;
+  /** What will be true afterwards, and what it costs. */
+  effect: string;
+  writes: Write[];
+  /** For high risk: what each approver must confirm because the API cannot show it. */
+  attest?: string;
+  input?: Input;
+  /** The patches are taken back when the remedy's `isOver` says so, or after `forMs`. */
+  temporary?: { subject: string; forMs?: number };
+  /** Set when putting the old values back would not undo what they caused. */
+  irreversible?: boolean;
+  /** How long the incident may take to clear afterwards. */
+  clearsWithinMs?: number;
+}
+
+export interface Refusal {
+  refused: string;
+  /** Given when another value would do, so that the approver can enter one. */
+  input?: Input;
+}
+
+export function refuse(refused: string, input?: Input): Refusal {
+  return { refused, input };
+}
+
+export interface Situation {
+  /** The link whose playbook entry offers the remedy. */
+  link: Link;
+  /** The cluster that `link.object` is in. */
+  snapshot: Snapshot;
+  chain: Chain;
+  /** Every object that the incident holds up. */
+  stuck: readonly KubeObject[];
+  /** What the approver typed in place of the plan's `input`. Untrusted. */
+  input?: string;
+  /** How many times this remedy was applied to this incident before. */
+  earlierRuns: number;
+}
+
+export interface Remedy {
+  id: string;
+  risk: Risk;
+  /** Without names; shown when the remedy is refused, and in lists. */
+  title: string;
+  /** The rights that its writes need. The write role is derived from these. */
+  needs: readonly { kind: Kind; verb: 'patch' | 'delete' | 'create'; subresource?: string }[];
+  /** Pure. Undefined when the remedy has nothing to do with the situation. */
+  plan(situation: Situation): Plan | Refusal | undefined;
+  /** For a temporary plan: whether the need for it has passed. Unknown is not over. */
+  isOver?(subject: string, snapshot: Snapshot): boolean;
+}

@@ -1,0 +1,57 @@
+import type { ClusterApi } from '../../cluster/api/api.ts';
+import type { KubeObject } from '../../cluster/objects/object.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import {
+  fetchTarget,
+  refOfTarget,
+  requireTarget,
+  type Target,
+  targetOf,
+  type WriteType,
+} from './write.ts';
+
+export interface Delete {
+  type: 'delete';
+  target: Target;
+  /** Grace period 0: the object goes without its kubelet's confirmation. */
+  force?: boolean;
+}
+
+export function deletion(
+  object: KubeObject,
+  snapshot: Snapshot,
+  how: { force?: boolean } = {},
+): Delete {
+  return { type: 'delete', target: targetOf(object, snapshot), ...how };
+}
+
+async function send({ target, force }: Delete, api: ClusterApi, dryRun: boolean): Promise<void> {
+  await requireTarget(target, api);
+  // Once there is a body the server ignores the query, so `?dryRun=All` would really delete.
+  await api.send('DELETE', await api.discovery.pathOf(target), {
+    preconditions: { uid: target.uid },
+    gracePeriodSeconds: force ? 0 : undefined,
+    dryRun: dryRun ? ['All'] : undefined,
+  });
+}
+
+export const deleteType: WriteType<Delete> = {
+  describe: ({ target, force }) => [`${force ? 'force-delete' : 'delete'} ${refOfTarget(target)}`],
+
+  async rehearse(write, api) {
+    await send(write, api, true);
+    return write;
+  },
+
+  perform: (write, api) => send(write, api, false),
+
+  async happened({ target, force }, api) {
+    const object = await fetchTarget(target, api);
+    if (!object) return true;
+    const { deletionTimestamp, deletionGracePeriodSeconds } =
+      object.metadata as KubeObject['metadata'];
+    return force ? deletionGracePeriodSeconds === 0 : deletionTimestamp !== undefined;
+  },
+
+  simulate: (_, object) => ({ object, removed: true }),
+};
