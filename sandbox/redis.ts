@@ -10,8 +10,10 @@ export interface SandboxRedis {
 }
 
 /** A real Redis on loopback, persistent and without eviction, as the bot needs it. */
-export async function startRedis(): Promise<SandboxRedis> {
-  const program = await programPath('redis-server');
+export async function startRedis(
+  flavour: 'redis-server' | 'valkey-server' = 'redis-server',
+): Promise<SandboxRedis> {
+  const program = await programPath(flavour);
   const port = await freePort();
   const workspace = new Workspace('redis');
   const settings = {

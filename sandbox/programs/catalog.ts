@@ -15,6 +15,9 @@ const SOURCES = {
   'kube-scheduler': KUBERNETES,
   kubectl: { ...KUBERNETES, beside: 'kube-apiserver' },
   'redis-server': { packages: ['redis-server=8.8.0'] },
+  'docker-compose': { packages: ['docker-compose=5.5.1'] },
+  helm: { packages: ['kubernetes-helm=4.2.0'] },
+  'valkey-server': { packages: ['valkey-server=9.1.0'] },
 } satisfies Record<string, Source>;
 
 export type Program = keyof typeof SOURCES;
