@@ -30,7 +30,9 @@ export class Document {
     this.line = line;
   }
 
+  /** A bare array is a list with no other fields. */
   addFields(value: unknown): void {
+    if (Array.isArray(value)) this.fields.items = value;
     if (!isFields(value)) return;
     delete value['__proto__'];
     Object.assign(this.fields, value);

@@ -1,3 +1,5 @@
+import { MAX_DEPTH, MAX_OBJECT_CHARS, MIB } from './limits.ts';
+
 export const DUMP_COMMAND = 'kubectl get pods,nodes -A -o json > dump.json';
 export const SAVE_AGAIN = `Save the dump again, for example with: ${DUMP_COMMAND}`;
 
@@ -19,6 +21,14 @@ export function beginningMissing(line: number): Fault {
   return new Fault(`the beginning of this document is missing. ${SAVE_AGAIN}`, line);
 }
 
-export function pastLimit(what: string, line?: number): Fault {
+export function tooDeep(line: number): Fault {
+  return pastLimit(`values nest deeper than ${MAX_DEPTH} levels`, line);
+}
+
+export function tooLarge(line: number): Fault {
+  return pastLimit(`one object is larger than ${MAX_OBJECT_CHARS / MIB} MiB`, line);
+}
+
+export function pastLimit(what: string, line: number): Fault {
   return new Fault(`${what}, which is the limit. Leave that out of the dump.`, line);
 }

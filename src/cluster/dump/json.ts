@@ -1,7 +1,7 @@
 import { Document, type Contents } from './document.ts';
-import { Fault, SAVE_AGAIN } from './fault.ts';
+import { Fault, SAVE_AGAIN, tooDeep } from './fault.ts';
 import { MAX_DEPTH } from './limits.ts';
-import { parseJson, tooDeep } from './parse.ts';
+import { parseJson } from './parse.ts';
 import { Piece } from './piece.ts';
 
 const NEWLINE = 0x0a;
@@ -105,7 +105,6 @@ export class JsonValue {
   private openArray(): void {
     if (this.depth === 1) {
       this.reopening = '[';
-      this.document.addFields({ items: [] });
     } else {
       const key = ITEMS_KEY.exec(this.recent)?.[1];
       if (!key) return;

@@ -1,6 +1,6 @@
 import { CORE_SCHEMA, load, types, YAMLException, type LoadOptions, type Type } from 'js-yaml';
-import { Fault, pastLimit, SAVE_AGAIN } from './fault.ts';
-import { MAX_ALIAS_GROWTH, MAX_DEPTH } from './limits.ts';
+import { Fault, pastLimit, SAVE_AGAIN, tooDeep, tooLarge } from './fault.ts';
+import { MAX_ALIAS_GROWTH, MAX_DEPTH, MAX_OBJECT_CHARS } from './limits.ts';
 import type { Piece } from './piece.ts';
 
 declare module 'js-yaml' {
@@ -9,12 +9,16 @@ declare module 'js-yaml' {
     maxDepth?: number;
   }
   interface State {
-    anchorMap: Anchors;
+    anchorMap: Record<string, unknown>;
   }
 }
 
-/** The anchors of one YAML document, which its pieces share. */
-export type Anchors = Record<string, unknown>;
+/** What the pieces of one YAML document share, as an item may refer to an earlier one. */
+export class Aliases {
+  readonly anchors: Record<string, unknown> = Object.create(null);
+  /** The characters that the rest of the document may expand to. */
+  allowance = 0;
+}
 
 /** The core schema leaves timestamps as strings; kubectl also honours `<<`. */
 const schema = CORE_SCHEMA.extend({ implicit: [types.merge] });
@@ -23,7 +27,7 @@ const schema = CORE_SCHEMA.extend({ implicit: [types.merge] });
 const FLOW_YAML = /^\s*\{\s*[a-z]/;
 
 export function parseJson(piece: Piece): unknown {
-  if (FLOW_YAML.test(piece.text)) return parseYaml(piece, {});
+  if (FLOW_YAML.test(piece.text)) return parseYaml(piece, new Aliases());
   try {
     return JSON.parse(piece.text);
   } catch (error) {
@@ -35,13 +39,14 @@ export function parseJson(piece: Piece): unknown {
   }
 }
 
-export function parseYaml(piece: Piece, anchors: Anchors): unknown {
+export function parseYaml(piece: Piece, aliases: Aliases): unknown {
+  aliases.allowance += piece.text.length * MAX_ALIAS_GROWTH;
   const options: LoadOptions = { schema, maxDepth: MAX_DEPTH };
   const mayAlias = piece.text.includes('&') || piece.text.includes('*');
-  if (mayAlias) options.listener = (_event, state) => void (state.anchorMap = anchors);
+  if (mayAlias) options.listener = (_event, state) => void (state.anchorMap = aliases.anchors);
 
   const value = loadYaml(piece, options) ?? null;
-  if (mayAlias) checkExpansion(value, piece);
+  if (mayAlias) aliases.allowance -= expandedSize(value, piece, aliases.allowance);
   // js-yaml's strings are slices that would keep the whole source alive; JSON.parse makes copies.
   return JSON.parse(JSON.stringify(value));
 }
@@ -59,23 +64,21 @@ function loadYaml(piece: Piece, options: LoadOptions): unknown {
   }
 }
 
-export function tooDeep(line: number): Fault {
-  return pastLimit(`values nest deeper than ${MAX_DEPTH} levels`, line);
-}
-
-function checkExpansion(root: unknown, piece: Piece): void {
-  let allowance = piece.text.length * MAX_ALIAS_GROWTH;
+function expandedSize(root: unknown, piece: Piece, allowance: number): number {
+  let size = 0;
   function visit(value: unknown, depth: number): void {
     if (depth > MAX_DEPTH) throw tooDeep(piece.line);
-    allowance -= typeof value === 'string' ? value.length + 1 : 1;
-    if (allowance < 0) {
-      throw pastLimit(`aliases enlarge an object over ${MAX_ALIAS_GROWTH} times`, piece.line);
+    size += typeof value === 'string' ? value.length + 1 : 1;
+    if (size > MAX_OBJECT_CHARS) throw tooLarge(piece.line);
+    if (size > allowance) {
+      throw pastLimit(`aliases enlarge a document over ${MAX_ALIAS_GROWTH} times`, piece.line);
     }
     if (typeof value !== 'object' || value === null) return;
     for (const [key, child] of Object.entries(value)) {
-      allowance -= key.length;
+      size += key.length;
       visit(child, depth + 1);
     }
   }
   visit(root, 0);
+  return size;
 }

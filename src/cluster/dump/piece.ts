@@ -1,5 +1,5 @@
-import { pastLimit } from './fault.ts';
-import { MAX_OBJECT_CHARS, MIB } from './limits.ts';
+import { tooLarge } from './fault.ts';
+import { MAX_OBJECT_CHARS } from './limits.ts';
 
 /** Text that is parsed in one go: an object, or a list's fields before or after its items. */
 export class Piece {
@@ -12,9 +12,7 @@ export class Piece {
 
   append(text: string): void {
     this.text += text;
-    if (this.text.length > MAX_OBJECT_CHARS) {
-      throw pastLimit(`one object is larger than ${MAX_OBJECT_CHARS / MIB} MiB`, this.line);
-    }
+    if (this.text.length > MAX_OBJECT_CHARS) throw tooLarge(this.line);
   }
 
   lineAt(offset: number): number {

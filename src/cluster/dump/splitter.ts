@@ -8,9 +8,15 @@ import { YamlDocument } from './yaml.ts';
 const PEEK = 1024;
 const SPACE = 0x20;
 
-const DESCRIBE = `this is "kubectl describe" output, which leaves out most fields. Use "kubectl get" with -o json, as in: ${DUMP_COMMAND}`;
-const BINARY =
-  'this is an archive or another binary file. Unpack it (tar -xf, unzip, gunzip) and give the result; if it is text, save it as UTF-8.';
+/** YAML takes a tab or a no-break space for text, so the document's shape would be misread. */
+const FALSE_SPACE = /^ *[\t\u00a0]|^\w+:\u00a0/;
+
+const REFUSED: Partial<Record<LineKind, string>> = {
+  binary:
+    'this is an archive or another binary file. Unpack it (tar -xf, unzip, gunzip) and give the result; if it is text, save it as UTF-8.',
+  describe: `this is "kubectl describe" output, which leaves out most fields. Use "kubectl get" with -o json, as in: ${DUMP_COMMAND}`,
+  'inline fence': 'a code fence shares its line with the dump. Remove the backticks at both ends.',
+};
 const SKIPPED: Partial<Record<LineKind, string>> = {
   table: 'a kubectl table, which leaves out most fields',
   error: 'an error from kubectl, in place of some objects',
@@ -89,7 +95,8 @@ export class Splitter {
     this.dropLine = false;
     if (this.yaml && indent > this.yaml.boundary) return;
 
-    const words = text.slice(start, end).trim();
+    const head = text.slice(start, end);
+    const words = head.trim();
     const kind = kindOfLine(words);
     if (kind === 'comment') return;
     this.dropLine = kind === 'warning';
@@ -97,13 +104,19 @@ export class Splitter {
 
     if (this.yaml && !continues(this.yaml, kind, words, indent)) this.endYaml();
     if (!this.yaml) this.begin(kind, words, indent);
+    if (this.yaml && FALSE_SPACE.test(head)) {
+      throw new Fault(
+        'YAML needs plain spaces here. Replace the tabs or no-break spaces.',
+        this.line,
+      );
+    }
     this.yaml?.startLine(words, indent, this.line);
   }
 
   private begin(kind: LineKind, words: string, indent: number): void {
     const { contents, line } = this;
-    if (kind === 'binary') throw new Fault(BINARY);
-    if (kind === 'describe') throw new Fault(DESCRIBE, line);
+    const refusal = REFUSED[kind];
+    if (refusal) throw new Fault(refusal, line);
     if (kind === 'fragment') throw beginningMissing(line);
     if (kind === 'json') this.json = new JsonValue(contents, line);
     if (kind === 'yaml') this.yaml = new YamlDocument(contents, line, indent);

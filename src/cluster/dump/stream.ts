@@ -4,6 +4,9 @@ import { Fault, SAVE_AGAIN } from './fault.ts';
 import type { DumpSink } from './read.ts';
 import { Splitter } from './splitter.ts';
 
+/** A large file of some other JSON could otherwise give millions of reports. */
+const MAX_SKIP_REPORTS = 100;
+
 /** Reads one file's bytes, however they are chunked. Throws a Fault if they hold nothing usable. */
 export async function readStream(
   bytes: Iterable<Buffer> | AsyncIterable<Buffer>,
@@ -12,6 +15,7 @@ export async function readStream(
 ): Promise<void> {
   let objects = 0;
   let lists = 0;
+  let skips = 0;
   let firstSkip: Fault | undefined;
   const splitter = new Splitter({
     object(raw) {
@@ -24,7 +28,7 @@ export async function readStream(
     },
     skipped(line, reason) {
       firstSkip ??= new Fault(`found no Kubernetes objects, only ${reason}. ${SAVE_AGAIN}`, line);
-      sink.skipped(`${name}:${line}`, reason);
+      if (++skips <= MAX_SKIP_REPORTS) sink.skipped(`${name}:${line}`, reason);
     },
   });
 
@@ -34,6 +38,8 @@ export async function readStream(
     for await (const chunk of text) splitter.write(chunk);
   });
   splitter.end();
+  if (skips > MAX_SKIP_REPORTS)
+    sink.skipped(name, `${skips - MAX_SKIP_REPORTS} more unusable parts`);
 
   if (objects > 0) return;
   if (firstSkip) throw firstSkip;

@@ -1,6 +1,6 @@
 import { Document, hasListKind, isNamed, type Contents } from './document.ts';
 import { beginningMissing, cutShort } from './fault.ts';
-import { parseYaml, type Anchors } from './parse.ts';
+import { Aliases, parseYaml } from './parse.ts';
 import { Piece } from './piece.ts';
 
 const ITEM_START = /^-(\s|$)/;
@@ -13,7 +13,7 @@ export class YamlDocument {
   boundary: number;
   readonly indent: number;
   private readonly document: Document;
-  private readonly anchors: Anchors = Object.create(null);
+  private readonly aliases = new Aliases();
   private readonly typeKeys = new Set<string>();
   private piece: Piece;
   private place: 'start' | 'fields' | 'before items' | 'items' = 'start';
@@ -35,7 +35,7 @@ export class YamlDocument {
 
     if (ITEM_START.test(words) && this.place !== 'fields') {
       this.cut(line);
-      this.document.addFields({ items: [] });
+      this.document.addFields([]);
       this.place = 'items';
       this.boundary = indent;
       return;
@@ -66,7 +66,7 @@ export class YamlDocument {
   }
 
   private cut(line: number): void {
-    const value = parseYaml(this.piece, this.anchors);
+    const value = parseYaml(this.piece, this.aliases);
     if (!Array.isArray(value)) this.document.addFields(value);
     else for (const item of value) this.document.addItem(item, this.piece.line);
     this.piece = new Piece(line);
