@@ -1,4 +1,5 @@
 import { Events } from './event.ts';
+import { NodeClaims, NodePools } from './karpenter.ts';
 import { type Kind, kindId } from './kind.ts';
 import { Namespaces } from './namespace.ts';
 import { Leases, Nodes } from './node.ts';
@@ -6,6 +7,7 @@ import { ClusterVersions } from './openshift.ts';
 import { Definitions, otherKind } from './other.ts';
 import { Pods } from './pod.ts';
 import { Attachments, Claims, StorageClasses, Volumes } from './storage.ts';
+import { VerticalAutoscalers } from './vpa.ts';
 import { workloadKinds } from './workloads.ts';
 
 /** Every kind with a schema of its own. Dumps are trimmed by it, and the read-only role follows it. */
@@ -22,6 +24,9 @@ export const kinds: readonly Kind[] = [
   Attachments,
   Definitions,
   ClusterVersions,
+  NodePools,
+  NodeClaims,
+  VerticalAutoscalers,
 ];
 
 const byId = new Map(kinds.map((kind) => [kind.id, kind]));

@@ -1,0 +1,37 @@
+import { z } from 'zod';
+import { listOf, optional, section, text, textMap } from './fields.ts';
+import { defineKind } from './kind.ts';
+import { kubeObject } from './object.ts';
+
+export const VerticalAutoscalers = defineKind({
+  group: 'autoscaling.k8s.io',
+  kind: 'VerticalPodAutoscaler',
+  hides: 'where an impossible request came from',
+  addOn: true,
+  perNamespace: true,
+  schema: kubeObject.extend({
+    spec: section({
+      targetRef: section({ kind: text, name: text }),
+      updatePolicy: section({ updateMode: text }),
+      // Policies hold no secrets, and are kept whole so that a patch can name them exactly.
+      resourcePolicy: optional(
+        z.object({
+          containerPolicies: listOf(
+            z.looseObject({
+              containerName: text,
+              mode: text,
+              minAllowed: optional(z.record(z.string(), z.union([z.string(), z.number()]))),
+              maxAllowed: optional(z.record(z.string(), z.union([z.string(), z.number()]))),
+            }),
+          ),
+        }),
+      ),
+    }),
+    status: section({
+      recommendation: section({
+        containerRecommendations: listOf(z.object({ containerName: text, target: textMap })),
+      }),
+    }),
+  }),
+});
+export type VerticalAutoscaler = z.output<typeof VerticalAutoscalers.schema>;
