@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { GENEROUS, TIER_2, TIER_3, TIER_4 } from '../rate-limits.ts';
+import { refuse } from '../refusal.ts';
+import { BOT_ID, BOT_USER_ID, TEAM_ID } from '../workspace.ts';
+import { type Method, method } from './method.ts';
+
+const none = z.object({});
+
+export const identityMethods: Record<string, Method> = {
+  'auth.test': method({ rate: GENEROUS, tokens: ['bot', 'app'] }, none, (_args, { state }) => ({
+    url: `${state.origin}/`,
+    team: 'Local Slack',
+    team_id: TEAM_ID,
+    user: 'unstick',
+    user_id: BOT_USER_ID,
+    bot_id: BOT_ID,
+    is_enterprise_install: false,
+  })),
+
+  'apps.connections.open': method({ rate: TIER_3, tokens: ['app'] }, none, (_args, context) => ({
+    url: context.newSocketUrl(),
+  })),
+
+  'users.info': method(
+    { rate: TIER_4, scope: 'users:read' },
+    z.object({ user: z.string() }),
+    (args, { state }) => {
+      const user = state.directory.users.find(({ id }) => id === args.user);
+      if (!user) refuse('user_not_found');
+      const profile = { display_name: user.name, real_name: user.real_name };
+      return { user: { deleted: false, is_ultra_restricted: false, ...user, profile } };
+    },
+  ),
+
+  'usergroups.users.list': method(
+    { rate: TIER_2, scope: 'usergroups:read' },
+    z.object({ usergroup: z.string() }),
+    (args, { state }) => {
+      const group = state.directory.groups.find(({ id }) => id === args.usergroup);
+      return { users: group?.users ?? refuse('no_such_subteam') };
+    },
+  ),
+};
