@@ -6,6 +6,7 @@ import { parseYamlFile, readYamlFile } from '../config/yaml-file.ts';
 import type { Detector } from '../diagnosis/blocker.ts';
 import { families } from '../diagnosis/families.ts';
 import { builtInPlaybook, type CauseEntry, type Playbook, type SymptomEntry } from './schema.ts';
+import type { PlaybookSettings } from './settings.ts';
 
 const BUILT_IN = fileURLToPath(new URL('../../playbooks', import.meta.url));
 
@@ -53,7 +54,13 @@ function required<T>(entries: Map<string, T>, id: string): T {
   return entry;
 }
 
-export function loadLibrary(): Library {
+export interface LibraryOptions {
+  /** A team's own playbooks. */
+  folder?: string;
+  settings?: PlaybookSettings;
+}
+
+export function loadLibrary(_options: LibraryOptions = {}): Library {
   const files = readdirSync(BUILT_IN).filter((name) => name.endsWith('.yaml'));
   return new Library(
     files.map((name) => parseYamlFile(readYamlFile(join(BUILT_IN, name)), builtInPlaybook)),

@@ -1,0 +1,18 @@
+import { z } from 'zod';
+import { duration } from '../config/yaml-file.ts';
+import { severity, step } from './schema.ts';
+
+/** What a team can change about a playbook without rewriting it. */
+export const adjustment = z.strictObject({
+  enabled: z
+    .boolean()
+    .optional()
+    .describe('False silences its symptoms, and the incidents whose root cause it holds.'),
+  for: duration.optional().describe("Replaces the playbook's waiting times."),
+  severity: severity.optional(),
+  steps: z.array(step).optional().describe("Shown after the playbook's own."),
+});
+
+/** By playbook id. `loadLibrary` checks the ids, since a folder of playbooks adds to them. */
+export const playbookSettings = z.record(z.string(), adjustment);
+export type PlaybookSettings = z.output<typeof playbookSettings>;
