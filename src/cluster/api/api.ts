@@ -4,6 +4,7 @@ import { pipeline, type Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
+import type { SshSettings } from '../../config/cluster-access.ts';
 import { messageOf } from '../../errors.ts';
 import { SECOND } from '../../text/duration.ts';
 import { tame } from '../../text/untrusted.ts';
@@ -16,6 +17,8 @@ export interface Access {
   kubeconfig: () => Promise<KubeConfig>;
   /** The way into the cluster that a Cluster API object, `namespace/name`, stands for. */
   workloadCluster?: (cluster: string, management: ClusterApi) => Access;
+  /** Set when the hosts of this cluster's Machines may be checked. */
+  ssh?: SshSettings;
 }
 
 const THROTTLED_TRIES = 5;
