@@ -1,0 +1,155 @@
+import { Namespaces } from '../../cluster/objects/namespace.ts';
+import type { Node } from '../../cluster/objects/node.ts';
+import type { Pod, PodAffinityTerm } from '../../cluster/objects/pod.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { selects } from '../selectors.ts';
+import { type Constraint, lazily } from './constraint.ts';
+import { domainWord, type Placed, placedMatching, placedPods, selectorText } from './placed.ts';
+
+/** A term, with the namespace that it means when it names none. */
+interface Rule {
+  term: PodAffinityTerm;
+  home: string | undefined;
+}
+
+function rulesOf(pod: Pod, kind: 'podAffinity' | 'podAntiAffinity'): Rule[] {
+  const terms = pod.spec.affinity?.[kind]?.requiredDuringSchedulingIgnoredDuringExecution ?? [];
+  return terms.map((term) => ({ term, home: pod.metadata.namespace }));
+}
+
+function covers({ term, home }: Rule, { metadata }: Pod, snapshot: Snapshot): boolean {
+  const { namespaces, namespaceSelector, labelSelector } = term;
+  const { namespace = '', labels } = metadata;
+  if (namespaces.length === 0 && !namespaceSelector)
+    return namespace === home && selects(labelSelector, labels);
+  if (!selects(labelSelector, labels)) return false;
+  if (namespaces.includes(namespace)) return true;
+  if (!namespaceSelector) return false;
+  const known = snapshot.get(Namespaces, namespace)?.metadata.labels;
+  return selects(namespaceSelector, known ?? { 'kubernetes.io/metadata.name': namespace });
+}
+
+function coveredByAll(rules: Rule[], snapshot: Snapshot): Placed[] {
+  return placedMatching(rules[0]?.term.labelSelector, snapshot).filter(({ pod }) =>
+    rules.every((rule) => covers(rule, pod, snapshot)),
+  );
+}
+
+/** One pod for each value of the topology label that has any. */
+type Occupants = Map<string | undefined, Pod>;
+
+function occupy(occupants: Occupants, { pod, node }: Placed, topologyKey: string): Occupants {
+  const domain = node.metadata.labels[topologyKey];
+  return domain === undefined ? occupants : occupants.set(domain, pod);
+}
+
+function occupantsOf(placed: Placed[], topologyKey: string): Occupants {
+  return placed.reduce<Occupants>((found, one) => occupy(found, one, topologyKey), new Map());
+}
+
+export function affinityConstraints(pod: Pod, snapshot: Snapshot): Constraint[] {
+  const attracting = rulesOf(pod, 'podAffinity');
+  return [
+    ...(attracting.length > 0 ? [attraction(pod, attracting, snapshot)] : []),
+    ...rulesOf(pod, 'podAntiAffinity').map((rule) => avoidance(rule, snapshot)),
+    ...snapshot
+      .memo(repellers)
+      .filter(({ rule }) => covers(rule, pod, snapshot))
+      .map(repulsion),
+  ];
+}
+
+/** Only a pod that matches every term counts, and the first of a group that wants itself may go anywhere. */
+function attraction(pod: Pod, rules: Rule[], snapshot: Snapshot): Constraint {
+  const keys = rules.map(({ term }) => term.topologyKey);
+  const wantsItself = rules.every((rule) => covers(rule, pod, snapshot));
+  const found = lazily(() => {
+    const partners = coveredByAll(rules, snapshot);
+    const occupants = keys.map((key) => occupantsOf(partners, key));
+    return { occupants, none: occupants.every(({ size }) => size === 0) };
+  });
+  const partner = rules.map(({ term }) => selectorText(term.labelSelector)).join(', ');
+  const where = [...new Set(keys.map(domainWord))].join(' and ');
+  const missingKey = (node: Node): string | undefined =>
+    keys.find((key) => node.metadata.labels[key] === undefined);
+
+  return {
+    type: 'affinity',
+    key: JSON.stringify([rules, wantsItself]),
+    wants: `a pod with ${partner} in the same ${where}`,
+    subject: keys[0],
+    allows(node) {
+      if (missingKey(node)) return false;
+      const { occupants, none } = found();
+      if (none) return wantsItself;
+      return keys.every((key, at) => occupants[at]?.has(node.metadata.labels[key]));
+    },
+    lack(node) {
+      if (missingKey(node)) return `lacks the label ${missingKey(node)} for the pod affinity`;
+      return found().none
+        ? `fails the pod affinity, as no pod with ${partner} is placed anywhere`
+        : `fails the pod affinity to ${partner}`;
+    },
+    change: () => `run a pod with ${partner} there, or make the affinity preferred`,
+  };
+}
+
+function keptApart(
+  rule: Rule,
+  occupants: () => Occupants,
+): Constraint & { rival(node: Node): string } {
+  const { topologyKey, labelSelector } = rule.term;
+  const where = domainWord(topologyKey);
+  const rival = (node: Node): string =>
+    occupants().get(node.metadata.labels[topologyKey])?.metadata.name ?? '';
+  return {
+    type: 'anti-affinity',
+    key: JSON.stringify(rule),
+    wants: `a ${where} with no pod labelled ${selectorText(labelSelector)}`,
+    subject: topologyKey,
+    rival,
+    allows: (node) => !occupants().has(node.metadata.labels[topologyKey]),
+    lack: (node) =>
+      `${where === 'node' ? 'runs' : `shares its ${where} with`} ${rival(node)} (anti-affinity)`,
+    change: () => `add a ${where}, or run fewer replicas`,
+  };
+}
+
+function avoidance(rule: Rule, snapshot: Snapshot): Constraint {
+  return keptApart(
+    rule,
+    lazily(() => occupantsOf(coveredByAll([rule], snapshot), rule.term.topologyKey)),
+  );
+}
+
+interface Repeller {
+  key: string;
+  rule: Rule;
+  occupants: Occupants;
+}
+
+/** Anti-affinity works both ways: a placed pod's rule keeps newcomers away too. */
+function repellers(snapshot: Snapshot): Repeller[] {
+  const found = new Map<string, Repeller>();
+  for (const placed of snapshot.memo(placedPods)) {
+    if (!placed.pod.spec.affinity?.podAntiAffinity) continue;
+    for (const rule of rulesOf(placed.pod, 'podAntiAffinity')) {
+      const key = JSON.stringify(rule);
+      const repeller = found.get(key) ?? { key, rule, occupants: new Map() };
+      found.set(key, repeller);
+      occupy(repeller.occupants, placed, rule.term.topologyKey);
+    }
+  }
+  return [...found.values()];
+}
+
+function repulsion({ key, rule, occupants }: Repeller): Constraint {
+  const apart = keptApart(rule, () => occupants);
+  const where = domainWord(rule.term.topologyKey);
+  return {
+    ...apart,
+    key: `theirs ${key}`,
+    wants: `a ${where} where no running pod's own rule excludes ${selectorText(rule.term.labelSelector)}`,
+    change: (node) => `add a ${where}, or stop ${apart.rival(node)} first`,
+  };
+}

@@ -1,0 +1,89 @@
+import { type Node, Nodes } from '../../cluster/objects/node.ts';
+import type { Pod, SpreadConstraint } from '../../cluster/objects/pod.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { selects } from '../selectors.ts';
+import { type Constraint, lazily, perSnapshot } from './constraint.ts';
+import { requiredTerms, selectsNode } from './node-labels.ts';
+import { domainWord, placedMatching, requirementsOf } from './placed.ts';
+import { untolerated } from './taints.ts';
+
+export function spreadConstraints(pod: Pod, snapshot: Snapshot): Constraint[] {
+  const hard = pod.spec.topologySpreadConstraints.filter(
+    ({ whenUnsatisfiable }) => whenUnsatisfiable !== 'ScheduleAnyway',
+  );
+  const keys = hard.map(({ topologyKey }) => topologyKey);
+  return hard.map((rule) => spreadConstraint(rule, keys, pod, snapshot));
+}
+
+const domainSets = perSnapshot<Set<string | undefined>>();
+
+function spreadConstraint(
+  rule: SpreadConstraint,
+  allKeys: string[],
+  { metadata, spec }: Pod,
+  snapshot: Snapshot,
+): Constraint {
+  const { topologyKey, maxSkew, minDomains = 1, labelSelector, matchLabelKeys } = rule;
+  const own = Object.entries(metadata.labels).filter(([key]) => matchLabelKeys.includes(key));
+  const selector = labelSelector && {
+    ...labelSelector,
+    matchLabels: { ...labelSelector.matchLabels, ...Object.fromEntries(own) },
+  };
+  const itself = Number(selects(selector, metadata.labels));
+  const heedsLabels = rule.nodeAffinityPolicy !== 'Ignore';
+  const heedsTaints = rule.nodeTaintsPolicy === 'Honor';
+  const scope = JSON.stringify([
+    topologyKey,
+    allKeys,
+    heedsLabels && [spec.nodeSelector, requiredTerms(spec)],
+    heedsTaints && spec.tolerations,
+  ]);
+  const domainOf = (node: Node): string | undefined => node.metadata.labels[topologyKey];
+  const isCounted = (node: Node): boolean =>
+    allKeys.every((key) => node.metadata.labels[key] !== undefined) &&
+    (!heedsLabels || selectsNode(spec, node)) &&
+    (!heedsTaints || untolerated(spec, node.spec.taints).length === 0);
+
+  const tally = lazily(() => {
+    const domains = domainSets(
+      snapshot,
+      scope,
+      () => new Set(snapshot.list(Nodes).filter(isCounted).map(domainOf)),
+    );
+    const counts = new Map<string | undefined, number>();
+    // Here, unlike anywhere else, an empty selector counts no pod.
+    const isEmpty = !selector || requirementsOf(selector).length === 0;
+    for (const { pod, node } of isEmpty ? [] : placedMatching(selector, snapshot)) {
+      const { namespace, deletionTimestamp } = pod.metadata;
+      if (namespace !== metadata.namespace || deletionTimestamp || !isCounted(node)) continue;
+      counts.set(domainOf(node), (counts.get(domainOf(node)) ?? 0) + 1);
+    }
+    const hasEmpty = domains.size < minDomains || counts.size < domains.size;
+    return { domains, counts, least: hasEmpty ? 0 : Math.min(...counts.values()) };
+  });
+  const countOn = (node: Node): number => tally().counts.get(domainOf(node)) ?? 0;
+  const skewOn = (node: Node): number => countOn(node) + itself - tally().least;
+  const where = domainWord(topologyKey);
+
+  function emptiest(): string {
+    const { domains, counts, least } = tally();
+    if (domains.size < minDomains) return `minDomains is ${minDomains}, with ${domains.size} found`;
+    return `${[...domains].filter((one) => (counts.get(one) ?? 0) === least).sort()[0]} has ${least}`;
+  }
+
+  return {
+    type: 'spread',
+    key: JSON.stringify([scope, metadata.namespace, selector, maxSkew, minDomains, itself]),
+    wants: `an even spread by ${where} (maxSkew ${maxSkew})`,
+    subject: topologyKey,
+    allows: (node) => domainOf(node) !== undefined && skewOn(node) <= maxSkew,
+    lack: (node) =>
+      domainOf(node) === undefined
+        ? `lacks the label ${topologyKey} for the topology spread`
+        : `would break the topology spread (${domainOf(node)} has ${countOn(node)}, ${emptiest()})`,
+    change: (node) =>
+      domainOf(node) === undefined
+        ? `label the nodes with ${topologyKey}, or spread with ScheduleAnyway`
+        : `raise maxSkew to ${skewOn(node)}, or add a usable node in the emptiest ${where}`,
+  };
+}
