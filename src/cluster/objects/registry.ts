@@ -6,6 +6,7 @@ import { Leases, Nodes } from './node.ts';
 import { ClusterVersions } from './openshift.ts';
 import { Definitions, otherKind } from './other.ts';
 import { Pods } from './pod.ts';
+import { ApiServices, Services, webhookKinds } from './service.ts';
 import { Attachments, Claims, StorageClasses, Volumes } from './storage.ts';
 import { VerticalAutoscalers } from './vpa.ts';
 import { workloadKinds } from './workloads.ts';
@@ -22,6 +23,9 @@ export const kinds: readonly Kind[] = [
   Volumes,
   StorageClasses,
   Attachments,
+  Services,
+  ApiServices,
+  ...webhookKinds,
   Definitions,
   ClusterVersions,
   NodePools,
