@@ -1,9 +1,10 @@
+import { Budgets, HorizontalAutoscalers } from './budget.ts';
 import { Events } from './event.ts';
 import { NodeClaims, NodePools } from './karpenter.ts';
 import { type Kind, kindId } from './kind.ts';
 import { Namespaces } from './namespace.ts';
 import { Leases, Nodes } from './node.ts';
-import { ClusterVersions } from './openshift.ts';
+import { openshiftKinds } from './openshift.ts';
 import { Definitions, otherKind } from './other.ts';
 import { Pods } from './pod.ts';
 import { ApiServices, Services, webhookKinds } from './service.ts';
@@ -26,8 +27,10 @@ export const kinds: readonly Kind[] = [
   Services,
   ApiServices,
   ...webhookKinds,
+  Budgets,
+  HorizontalAutoscalers,
   Definitions,
-  ClusterVersions,
+  ...openshiftKinds,
   NodePools,
   NodeClaims,
   VerticalAutoscalers,

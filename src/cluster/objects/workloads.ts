@@ -19,6 +19,7 @@ const workload = kubeObject.extend({
     replicas: count,
     paused: flag,
     suspend: flag,
+    strategy: section({ type: text }),
     selector: optional(labelSelector),
     template: section({ metadata: section({ labels: textMap }), spec: podSpec }),
   }),

@@ -1,6 +1,8 @@
-import type { Family } from '../blocker.ts';
+import { Nodes } from '../../cluster/objects/node.ts';
+import { explains, type Family } from '../blocker.ts';
+import { explainDrainingNode, findBlockedDrains } from './blocked-drains.ts';
 
 export const drains: Family = {
-  detectors: [],
-  explainers: [],
+  detectors: [findBlockedDrains],
+  explainers: [explains(Nodes, explainDrainingNode)],
 };

@@ -1,0 +1,111 @@
+id: blocked-drain
+summary: A node that cannot be emptied, whoever drains it.
+symptoms:
+  drain-stalled:
+    title: 'The drain of {{ count > 1 ? string(count) + " nodes" : name }} is blocked'
+    severity: critical
+    for: 10m
+causes:
+  drain-blocked:
+    why: >-
+      {{ drainer == null ? "The drain" : drainer }} cannot evict
+      {{ size(pods) == 1 ? pods[0] : plural(size(pods), "pod") }} from {{ name }}.
+    steps:
+      - text: Every pod left on the node can be evicted
+        check: 'false'
+        evidence: 'Held: {{ pods }}'
+        command: kubectl get pods -A -o wide --field-selector spec.nodeName={{ name }}
+      - text: Nothing else holds the drain
+        when: size(others) > 0
+        check: 'false'
+        evidence: Also {{ others }}
+      - text: Run the drain again after the fix, if it has timed out
+        when: drainer == null
+        command: kubectl drain {{ name }} --ignore-daemonsets
+      - &rke2-advice
+        text: >-
+          SUSE advises upgrading RKE2 to v1.30.9+rke2r1 for drains that hang under a budget. That is
+          the vendor's advice; a spent budget blocks a drain in every version
+        when: oldRke2
+        evidence: The node runs {{ rke2 }}
+      - &rke2-log-line
+        text: >-
+          Pass over "the object has been modified" in the controller manager's log. It is a status
+          write that was retried, not the cause
+        when: rke2 != null
+    warnings:
+      - Do not force-delete the pods or drain with --disable-eviction. Both bypass what protects them.
+    remedies: [abandon-drain]
+
+  drain-waits-for-terminating:
+    why: >-
+      The drain of {{ name }} waits for {{ pod }}, which is already Terminating. Changing a
+      disruption budget would do nothing.
+    for: 5m
+    steps:
+      - text: The evicted pods have gone
+        check: 'false'
+        evidence: '{{ pod }} is past its grace period'
+        command: kubectl describe pod {{ pod }} -n {{ podNs }}
+      - *rke2-advice
+      - *rke2-log-line
+
+  drain-pods-stopping:
+    why: The drain of {{ name }} waits for {{ pods }} to stop, within the grace period.
+    quiet: true
+
+  drain-has-deadline:
+    why: >-
+      Protected pods hold {{ name }} until its terminationGracePeriod ends at {{ deadline }}.
+      Karpenter will then delete them.
+    quiet: true
+
+  drain-not-evicting:
+    why: >-
+      {{ drainer == null ? "The drain" : drainer }} has not evicted {{ pods }} from {{ name }},
+      though no disruption budget stands in the way.
+    end: not evicted
+    for: 30m
+    steps:
+      - text: No admission webhook refuses the eviction
+        command: kubectl drain {{ name }} --ignore-daemonsets --dry-run=server --timeout=20s
+      - text: The drainer is running. Its log says what it last tried
+
+  do-not-disrupt:
+    why: >-
+      Pod {{ ns }}/{{ name }} is annotated karpenter.sh/do-not-disrupt, and no
+      terminationGracePeriod ends the wait, so Karpenter waits for as long as it runs.
+    end: do-not-disrupt
+    steps: &do-not-disrupt-steps
+      - text: Ask the owners of {{ workload }} whether it can be interrupted now. If so
+        command: kubectl annotate pod {{ name }} -n {{ ns }} karpenter.sh/do-not-disrupt-
+      - text: To bound future waits, set spec.template.spec.terminationGracePeriod on the NodePool
+    warnings: &keep-finalizer
+      - Do not remove the karpenter.sh/termination finalizer. The machine would keep running, unmanaged.
+    remedies: [allow-disruption]
+
+  do-not-disrupt-job:
+    why: >-
+      Job pod {{ ns }}/{{ name }} is annotated karpenter.sh/do-not-disrupt, so Karpenter waits until
+      it finishes. No terminationGracePeriod ends the wait.
+    end: do-not-disrupt
+    for: 1h
+    steps: *do-not-disrupt-steps
+    warnings: *keep-finalizer
+    remedies: [allow-disruption]
+
+  do-not-disrupt-for-now:
+    why: >-
+      karpenter.sh/do-not-disrupt protects pod {{ ns }}/{{ name }} for {{ value }} from its start.
+      Karpenter will then evict it.
+    quiet: true
+
+  drain-waits-for-completion:
+    why: >-
+      Pod {{ ns }}/{{ name }} is labelled cluster.x-k8s.io/drain=wait-completed, so Cluster API
+      waits until it finishes.
+    end: wait-completed
+    for: 1h
+    steps:
+      - text: Ask the owners of {{ workload }} whether it can be interrupted now. If so
+        command: kubectl label pod {{ name }} -n {{ ns }} cluster.x-k8s.io/drain-

@@ -1,0 +1,66 @@
+import { type Node, Nodes } from '../../cluster/objects/node.ts';
+import { conditionOf, isReady } from '../../cluster/objects/object.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { type Blocker, type Symptom, symptom } from '../blocker.ts';
+import { latest } from '../moments.ts';
+import { explainDrain } from './drain.ts';
+import { type Drain, drainOf } from './drainers.ts';
+import { type Remaining, remainingOn } from './remaining.ts';
+
+/** The drain that is under way on a node, and when it last moved. */
+export function activeDrainOf(
+  node: Node,
+  snapshot: Snapshot,
+): { movedAt: string | undefined } | undefined {
+  const drain = drainOf(node, snapshot);
+  if (!drain) return undefined;
+  // A node that was cordoned and then switched off is in maintenance.
+  if (!drain.drainer && !isReady(node)) return undefined;
+  const remaining = remainingOn(node, snapshot, drain.drainer);
+  if (!drain.drainer && !looksDrained(remaining, drain)) return undefined;
+  return { movedAt: lastMove(remaining, drain, snapshot.now) };
+}
+
+/** `kubectl drain` removes at once all that it can, so a cordon with such pods left is a choice. */
+function looksDrained({ evictable }: Remaining, { since = '' }: Drain): boolean {
+  // A pod that tolerates the cordon comes back after it was evicted, and shows nothing.
+  return evictable.every(
+    ({ metadata }) => Date.parse(metadata.creationTimestamp ?? '') > Date.parse(since),
+  );
+}
+
+/** A budget that lets one pod go at a time is spent anew with each of them. */
+function lastMove({ held, terminating }: Remaining, drain: Drain, now: number): string | undefined {
+  const spentAt = held.flatMap(({ hold }) =>
+    hold.why === 'spent'
+      ? conditionOf(hold.budgets[0], 'DisruptionAllowed')?.lastTransitionTime
+      : [],
+  );
+  // A deadline that is still ahead says nothing of what holds the other pods.
+  const deadlines = terminating
+    .map(({ metadata }) => metadata.deletionTimestamp)
+    .filter((deadline) => Date.parse(deadline ?? '') <= now);
+  return latest([drain.since, ...spentAt, ...deadlines]);
+}
+
+export function findBlockedDrains(snapshot: Snapshot): Symptom[] {
+  const symptoms: Symptom[] = [];
+  for (const node of snapshot.list(Nodes)) {
+    const drain = activeDrainOf(node, snapshot);
+    if (drain) symptoms.push(symptom('drain-stalled', node, drain.movedAt, { explain: explainActiveDrain }));
+  }
+  return symptoms;
+}
+
+function explainActiveDrain(node: Node, snapshot: Snapshot): Blocker | undefined {
+  const blocker = explainDrain(node, snapshot);
+  // With only a cordon to go by, pods that could be evicted are no fault.
+  const isChoice = blocker?.cause === 'drain-not-evicting' && !blocker.facts.drainer;
+  return isChoice ? undefined : blocker;
+}
+
+/** Whoever waits on a node that is not Ready waits for its kubelet, and not for its drain. */
+export function explainDrainingNode(node: Node, snapshot: Snapshot): Blocker | undefined {
+  const isDraining = isReady(node) && activeDrainOf(node, snapshot);
+  return isDraining ? explainActiveDrain(node, snapshot) : undefined;
+}

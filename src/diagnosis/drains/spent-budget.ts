@@ -1,0 +1,118 @@
+import {
+  type Budget,
+  type HorizontalAutoscaler,
+  HorizontalAutoscalers,
+} from '../../cluster/objects/budget.ts';
+import { conditionOf, controllerOf, namesOf } from '../../cluster/objects/object.ts';
+import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
+import type { Workload } from '../../cluster/objects/workloads.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
+import { latest } from '../moments.ts';
+import { workloadNameOf } from '../owners.ts';
+import {
+  arithmeticOf,
+  desiredOf,
+  isHealthy,
+  podsUnder,
+  recount,
+  scaleOf,
+  type Tally,
+  tallyOf,
+  workloadsOf,
+} from './budget.ts';
+
+export function autoscalerOf(
+  { kind, metadata }: Workload,
+  snapshot: Snapshot,
+): HorizontalAutoscaler | undefined {
+  return snapshot
+    .list(HorizontalAutoscalers, metadata.namespace)
+    .find(({ spec: { scaleTargetRef: to } }) => to.kind === kind && to.name === metadata.name);
+}
+
+/** Why a budget allows no eviction. */
+export function explainSpentBudget(budget: Budget, snapshot: Snapshot): Blocker {
+  const tally = tallyOf(budget, snapshot);
+  const pods = podsUnder(budget, snapshot).filter((pod) => !isFinished(pod));
+  const facts = { ...tally, arithmetic: arithmeticOf(budget, tally) };
+  const counted = recount(budget, snapshot);
+
+  const fault = tally.fault ?? (counted.expected === 0 ? nothingToCount(budget, pods) : undefined);
+  if (fault) return because('budget-uncomputable', { fault });
+  if (counted.allowed > 0 && counted.healthy > tally.healthy) {
+    const since = latest(pods.map((pod) => conditionOf(pod, 'Ready')?.lastTransitionTime));
+    return because('budget-status-stale', { ...facts, ready: counted.healthy }, { since });
+  }
+
+  const living = pods.filter((pod) => !pod.metadata.deletionTimestamp);
+  const replicas = Math.max(scaleOf(pods, snapshot) || tally.expected, tally.healthy);
+  const hasHeadroom = desiredOf(budget, replicas) < replicas;
+  const shortfall = { ...facts, replicas, hasHeadroom };
+
+  const unready = oldest(living.filter((pod) => !isHealthy(pod)));
+  if (unready) return waitingOnSibling(unready, shortfall);
+  if (!hasHeadroom) return explainNoHeadroom(budget, pods, { tally, facts: shortfall }, snapshot);
+
+  // A StatefulSet makes no replacement until the old pod has gone.
+  const leaving = oldest(pods.filter((pod) => pod.metadata.deletionTimestamp));
+  if (leaving && controllerOf(leaving)?.kind !== 'ReplicaSet') {
+    return waitingOnSibling(leaving, shortfall);
+  }
+  const since = conditionOf(budget, 'DisruptionAllowed')?.lastTransitionTime;
+  const reason = because('budget-lacks-replicas', shortfall, { since });
+  const short = workloadsOf(pods, snapshot).find(
+    ({ spec, status }) => (status.replicas ?? 0) < (spec.replicas ?? 1),
+  );
+  return short ? waitingOn(short, { reason }) : reason;
+}
+
+function oldest(pods: Pod[]): Pod | undefined {
+  const order = ({ metadata }: Pod): string => `${metadata.creationTimestamp} ${metadata.name}`;
+  return pods.sort((a, b) => (order(a) < order(b) ? -1 : 1))[0];
+}
+
+function nothingToCount({ spec }: Budget, pods: readonly Pod[]): string {
+  return spec.minAvailable === undefined && spec.maxUnavailable === undefined
+    ? 'it sets neither minAvailable nor maxUnavailable'
+    : `no controller asks for ${namesOf(pods)[0]}, so there is no replica count to go by`;
+}
+
+function waitingOnSibling(pod: Pod, facts: Facts): Blocker {
+  const { name, creationTimestamp, deletionTimestamp } = pod.metadata;
+  const notRunning = pod.status.phase === 'Pending' ? 'Pending' : 'not ready';
+  const state = deletionTimestamp ? 'Terminating' : notRunning;
+  const since =
+    deletionTimestamp ?? conditionOf(pod, 'Ready')?.lastTransitionTime ?? creationTimestamp;
+  return waitingOn(pod, {
+    reason: because('budget-spent', { ...facts, sibling: name, state }, { since }),
+  });
+}
+
+/** The budget would allow nothing even with every replica healthy. */
+function explainNoHeadroom(
+  budget: Budget,
+  pods: readonly Pod[],
+  { tally, facts: shortfall }: { tally: Tally; facts: Facts },
+  snapshot: Snapshot,
+): Blocker {
+  const apps = [...new Set(pods.map((pod) => workloadNameOf(pod).name))].sort();
+  const owner = budget.metadata.ownerReferences[0];
+  const facts = { ...shortfall, apps, owner: owner && `${owner.kind} ${owner.name}` };
+  const { minAvailable, maxUnavailable } = budget.spec;
+  if (minAvailable === '100%' || maxUnavailable === 0 || maxUnavailable === '0%') {
+    return because('budget-allows-none', facts);
+  }
+
+  const [workload, ...others] = workloadsOf(pods, snapshot);
+  const autoscaler = workload && others.length === 0 ? autoscalerOf(workload, snapshot) : undefined;
+  const floor = autoscaler?.spec.minReplicas ?? 1;
+  if (autoscaler && floor === workload?.spec.replicas) {
+    return because('budget-at-autoscaler-floor', {
+      ...facts,
+      autoscaler: autoscaler.metadata.name,
+      floor,
+    });
+  }
+  return because(tally.healthy === 1 ? 'budget-single-replica' : 'budget-needs-all', facts);
+}
