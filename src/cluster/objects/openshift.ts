@@ -79,7 +79,13 @@ function oneConfigMap(namespace: string, name: string): Kind<z.output<typeof con
 export const AdminGates = oneConfigMap('openshift-config-managed', 'admin-gates');
 export const AdminAcks = oneConfigMap('openshift-config', 'admin-acks');
 
-export const openshiftKinds = [ClusterVersions, ClusterOperators, ConfigPools, AdminGates, AdminAcks];
+export const openshiftKinds = [
+  ClusterVersions,
+  ClusterOperators,
+  ConfigPools,
+  AdminGates,
+  AdminAcks,
+];
 
 export interface MachineConfigState {
   current: string | undefined;

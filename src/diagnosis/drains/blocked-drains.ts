@@ -47,7 +47,8 @@ export function findBlockedDrains(snapshot: Snapshot): Symptom[] {
   const symptoms: Symptom[] = [];
   for (const node of snapshot.list(Nodes)) {
     const drain = activeDrainOf(node, snapshot);
-    if (drain) symptoms.push(symptom('drain-stalled', node, drain.movedAt, { explain: explainActiveDrain }));
+    if (drain)
+      symptoms.push(symptom('drain-stalled', node, drain.movedAt, { explain: explainActiveDrain }));
   }
   return symptoms;
 }

@@ -97,7 +97,10 @@ const rancherUpgrade: Recogniser = (node, snapshot) => {
 
 const holder = z.object({ nodeID: z.string() });
 /** With `--concurrency` above one, the annotation holds a list of locks. */
-const kuredLock = z.union([holder.transform((one) => [one]), z.object({ locks: z.array(holder) }).transform(({ locks }) => locks)]);
+const kuredLock = z.union([
+  holder.transform((one) => [one]),
+  z.object({ locks: z.array(holder) }).transform(({ locks }) => locks),
+]);
 
 function nodesLockedByKured(snapshot: Snapshot): string[] {
   return snapshot.list(DaemonSets).flatMap(({ metadata }) => {
