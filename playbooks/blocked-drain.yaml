@@ -22,19 +22,10 @@ causes:
       - text: Run the drain again after the fix, if it has timed out
         when: drainer == null
         command: kubectl drain {{ name }} --ignore-daemonsets
-      - &rke2-advice
-        text: >-
-          SUSE advises upgrading RKE2 to v1.30.9+rke2r1 for drains that hang under a budget. That is
-          the vendor's advice; a spent budget blocks a drain in every version
-        when: oldRke2
-        evidence: The node runs {{ rke2 }}
-      - &rke2-log-line
-        text: >-
-          Pass over "the object has been modified" in the controller manager's log. It is a status
-          write that was retried, not the cause
-        when: rke2 != null
     warnings:
       - Do not force-delete the pods or drain with --disable-eviction. Both bypass what protects them.
+      - '{{ rke2Advice }}'
+      - '{{ retryNote }}'
     remedies: [abandon-drain]
 
   drain-waits-for-terminating:
@@ -47,8 +38,7 @@ causes:
         check: 'false'
         evidence: '{{ pod }} is past its grace period'
         command: kubectl describe pod {{ pod }} -n {{ podNs }}
-      - *rke2-advice
-      - *rke2-log-line
+    warnings: ['{{ rke2Advice }}', '{{ retryNote }}']
 
   drain-pods-stopping:
     why: The drain of {{ name }} waits for {{ pods }} to stop, within the grace period.

@@ -1,3 +1,9 @@
+import { abandonDrain } from './drains/abandon-drain.ts';
+import { addReplica } from './drains/add-replica.ts';
+import { allowDisruption } from './drains/allow-disruption.ts';
+import { evictUnhealthy } from './drains/evict-unhealthy.ts';
+import { openBudget } from './drains/open-budget.ts';
+import { relaxBudget } from './drains/relax-budget.ts';
 import { forceDeletePod } from './deletions/force-delete-pod.ts';
 import { outOfService } from './deletions/out-of-service.ts';
 import { labelMasters } from './openshift/label-masters.ts';
@@ -7,6 +13,13 @@ export const remedies: readonly Remedy[] = [
   // Stuck deletions
   forceDeletePod,
   outOfService,
+  // Blocked drains
+  addReplica,
+  evictUnhealthy,
+  relaxBudget,
+  openBudget,
+  abandonDrain,
+  allowDisruption,
   // OpenShift upgrades
   labelMasters,
 ];

@@ -2,6 +2,7 @@ import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, isReady } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type Blocker, type Symptom, symptom } from '../blocker.ts';
+import { isPastDeadline } from '../deletions/dead-node.ts';
 import { latest } from '../moments.ts';
 import { explainDrain } from './drain.ts';
 import { type Drain, drainOf } from './drainers.ts';
@@ -18,7 +19,7 @@ export function activeDrainOf(
   if (!drain.drainer && !isReady(node)) return undefined;
   const remaining = remainingOn(node, snapshot, drain.drainer);
   if (!drain.drainer && !looksDrained(remaining, drain)) return undefined;
-  return { movedAt: lastMove(remaining, drain, snapshot.now) };
+  return { movedAt: lastMove(remaining, drain, snapshot) };
 }
 
 /** `kubectl drain` removes at once all that it can, so a cordon with such pods left is a choice. */
@@ -30,7 +31,11 @@ function looksDrained({ evictable }: Remaining, { since = '' }: Drain): boolean 
 }
 
 /** A budget that lets one pod go at a time is spent anew with each of them. */
-function lastMove({ held, terminating }: Remaining, drain: Drain, now: number): string | undefined {
+function lastMove(
+  { held, terminating }: Remaining,
+  drain: Drain,
+  snapshot: Snapshot,
+): string | undefined {
   const spentAt = held.flatMap(({ hold }) =>
     hold.why === 'spent'
       ? conditionOf(hold.budgets[0], 'DisruptionAllowed')?.lastTransitionTime
@@ -38,8 +43,8 @@ function lastMove({ held, terminating }: Remaining, drain: Drain, now: number): 
   );
   // A deadline that is still ahead says nothing of what holds the other pods.
   const deadlines = terminating
-    .map(({ metadata }) => metadata.deletionTimestamp)
-    .filter((deadline) => Date.parse(deadline ?? '') <= now);
+    .filter((pod) => isPastDeadline(pod, snapshot))
+    .map(({ metadata }) => metadata.deletionTimestamp);
   return latest([drain.since, ...spentAt, ...deadlines]);
 }
 

@@ -6,6 +6,8 @@ import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { parseDuration } from '../../text/duration.ts';
 import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
+import { budgetNotes } from '../budget-notes.ts';
+import { isPastDeadline } from '../deletions/dead-node.ts';
 import { workloadNameOf } from '../owners.ts';
 import { type Drain, drainOf, machineOf } from './drainers.ts';
 import { DO_NOT_DISRUPT, type Held, type Hold, remainingOn } from './remaining.ts';
@@ -23,7 +25,7 @@ export function knownDrainOf(node: Node, snapshot: Snapshot): Drain {
 export function explainDrain(node: Node, snapshot: Snapshot): Blocker | undefined {
   const drain = knownDrainOf(node, snapshot);
   const { held, terminating, evictable } = remainingOn(node, snapshot, drain.drainer);
-  const facts = { drainer: drain.drainer, ...rke2Of(node) };
+  const facts = { drainer: drain.drainer, ...notesOn(node) };
   const alsoStuck = drain.onBehalfOf ? [drain.onBehalfOf] : [];
 
   const [first] = held;
@@ -41,7 +43,7 @@ export function explainDrain(node: Node, snapshot: Snapshot): Blocker | undefine
     });
   }
 
-  const late = terminating.find((pod) => deadlineOf(pod) <= snapshot.now);
+  const late = terminating.find((pod) => isPastDeadline(pod, snapshot));
   if (late) {
     const about = { ...facts, pod: late.metadata.name, podNs: late.metadata.namespace };
     const since = late.metadata.deletionTimestamp;
@@ -55,8 +57,10 @@ export function explainDrain(node: Node, snapshot: Snapshot): Blocker | undefine
   return because('drain-not-evicting', idle, { since: drain.since, alsoStuck });
 }
 
-function deadlineOf(pod: Pod): number {
-  return Date.parse(pod.metadata.deletionTimestamp ?? '');
+/** The log line is worth a mention only where the vendor's article would send someone to it. */
+function notesOn(node: Node): Facts {
+  const { rke2Advice, retryNote } = budgetNotes(node);
+  return { rke2Advice, retryNote: rke2Advice && retryNote };
 }
 
 /** When Karpenter will delete the pods whatever protects them. NaN when it waits for ever. */
@@ -99,13 +103,4 @@ function explainUnprocessed(budget: Budget): Blocker {
   const { generation } = budget.metadata;
   const observed = budget.status.observedGeneration ?? 0;
   return because('budget-unprocessed', { generation, observed });
-}
-
-const RKE2_ADVISED = [1, 30, 9];
-
-function rke2Of(node: Node): Facts {
-  const version = node.status.nodeInfo.kubeletVersion ?? '';
-  const parts = /^v(\d+)\.(\d+)\.(\d+)\+rke2/.exec(version)?.slice(1).map(Number);
-  const difference = parts?.map((part, at) => part - (RKE2_ADVISED[at] ?? 0)).find(Boolean) ?? 0;
-  return { rke2: parts && version, oldRke2: difference < 0 };
 }

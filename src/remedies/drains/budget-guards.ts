@@ -1,0 +1,66 @@
+import { controllerOf, groupOf, type KubeObject } from '../../cluster/objects/object.ts';
+import type { Pod } from '../../cluster/objects/pod.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { isMarked } from '../../diagnosis/marks.ts';
+import { workloadOf } from '../../diagnosis/owners.ts';
+import { type Refusal, refuse } from '../remedy.ts';
+import type { Blockage } from './blockage.ts';
+
+export const QUORUM_ANNOTATION = 'unstick.io/quorum';
+
+/** Systems whose members vote, or hold each other's only copies, as their images are named. */
+const QUORUM_SYSTEM =
+  /(?:^|[/_-])(etcd|zookeeper|kafka|redpanda|consul|vault|openbao|cockroach(?:db)?|cassandra|scylla|elasticsearch|opensearch|mongo(?:db)?|rabbitmq|nats|galera|xtradb|patroni|spilo|sentinel|tikv|yugabyte|minio|ceph)(?:-(?:server|cluster|enterprise))*(?:[:@][^/]*)?$/;
+
+const BUILT_IN_GROUPS = new Set(['', 'apps', 'batch']);
+
+/** The operator that keeps an object as it is. It would undo the edit, or has reasons of its own. */
+export function operatorOf({ metadata }: KubeObject): string | undefined {
+  const owner = metadata.ownerReferences.find(
+    ({ apiVersion }) => !BUILT_IN_GROUPS.has(groupOf(apiVersion)),
+  );
+  if (owner) return `${owner.kind} ${owner.name}`;
+  const manager = metadata.labels['app.kubernetes.io/managed-by'];
+  if (manager && /operator/i.test(manager)) return manager;
+  return metadata.namespace?.startsWith('openshift-') ? 'An OpenShift operator' : undefined;
+}
+
+export function refusalForOperator({ budget }: Blockage): Refusal | undefined {
+  const operator = operatorOf(budget);
+  if (!operator) return undefined;
+  return refuse(
+    `${operator} owns budget ${budget.metadata.name} and knows when its pods may move. Go through it.`,
+  );
+}
+
+function quorumSystemOf(pod: Pod): string | undefined {
+  // A Deployment's pods have no identity to vote with: there the image is a client or a proxy.
+  if (controllerOf(pod)?.kind === 'ReplicaSet') return undefined;
+  return pod.spec.containers.map(({ image = '' }) => QUORUM_SYSTEM.exec(image)?.[1]).find(Boolean);
+}
+
+/** Refuses a change after which as few as `left` pods might be healthy, where they may be voters. */
+export function refusalForQuorum(
+  { budget, members, tally }: Blockage,
+  left: number,
+  snapshot: Snapshot,
+): Refusal | undefined {
+  const guards = `Budget ${budget.metadata.name} guards a quorum`;
+  const advice = 'Bring the other members to health, or ask its owners.';
+  if ([budget, ...members].some((object) => isMarked(object, QUORUM_ANNOTATION, snapshot))) {
+    return refuse(`${guards}, says ${QUORUM_ANNOTATION}. ${advice}`);
+  }
+  const size = Math.max(members.length, tally.expected);
+  const system = size > 1 && members.map(quorumSystemOf).find(Boolean);
+  if (system) return refuse(`${guards}: its pods run ${system}. ${advice}`);
+
+  const hasIdentity = members.some((pod) => {
+    const kind = controllerOf(pod)?.kind;
+    return kind !== undefined && kind !== 'ReplicaSet' && kind !== 'Job';
+  });
+  if (!hasIdentity || size < 2 || left > size / 2) return undefined;
+  const workload = members[0] && workloadOf(members[0], snapshot);
+  return refuse(
+    `${workload?.metadata.name ?? 'The workload'} is stateful and may need a quorum, and ${left} of ${size} is no majority. ${advice}`,
+  );
+}
