@@ -1,0 +1,63 @@
+import type { Kind } from '../../cluster/objects/kind.ts';
+import { Namespaces } from '../../cluster/objects/namespace.ts';
+import { Nodes } from '../../cluster/objects/node.ts';
+import type { KubeObject } from '../../cluster/objects/object.ts';
+import { Pods } from '../../cluster/objects/pod.ts';
+import { Services } from '../../cluster/objects/service.ts';
+import { Attachments, Claims, Volumes } from '../../cluster/objects/storage.ts';
+import { DaemonSets, Deployments, Jobs, StatefulSets } from '../../cluster/objects/workloads.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { type Symptom, symptom } from '../blocker.ts';
+import { kindsToSearch } from './any-kind.ts';
+import { isPastDeadline } from './dead-node.ts';
+import { explainFinalizers } from './finalizers.ts';
+import { isMachinery } from './known-finalizers.ts';
+import { explainTerminatingPod, isStateful } from './terminating-pod.ts';
+
+function deleted<T extends KubeObject>(kind: Kind<T>, snapshot: Snapshot): T[] {
+  return snapshot.list(kind).filter((object) => isPastDeadline(object, snapshot));
+}
+
+export function findTerminatingPods(snapshot: Snapshot): Symptom[] {
+  return deleted(Pods, snapshot).map((pod) =>
+    symptom(
+      isStateful(pod) ? 'stateful-pod-terminating' : 'pod-terminating',
+      pod,
+      pod.metadata.deletionTimestamp,
+      { explain: explainTerminatingPod },
+    ),
+  );
+}
+
+export function findTerminatingNamespaces(snapshot: Snapshot): Symptom[] {
+  return deleted(Namespaces, snapshot).map((namespace) =>
+    symptom('namespace-terminating', namespace, namespace.metadata.deletionTimestamp),
+  );
+}
+
+export function findTerminatingStorage(snapshot: Snapshot): Symptom[] {
+  return [
+    ...[...deleted(Claims, snapshot), ...deleted(Volumes, snapshot)].map((object) =>
+      symptom('storage-terminating', object, object.metadata.deletionTimestamp),
+    ),
+    ...deleted(Attachments, snapshot).map((attachment) => {
+      const { nodeName, source } = attachment.spec;
+      const facts = { volume: source.persistentVolumeName, node: nodeName };
+      return symptom('attachment-terminating', attachment, attachment.metadata.deletionTimestamp, { facts });
+    }),
+  ];
+}
+
+const NOTICED_ABOVE = new Set([Pods, Namespaces, Claims, Volumes, Attachments].map(({ id }) => id));
+/** Watching every kind would cost the API server too much. The rest are met through their namespace. */
+const WATCHED = [Nodes, Services, Deployments, StatefulSets, DaemonSets, Jobs];
+
+export function findHeldObjects(snapshot: Snapshot): Symptom[] {
+  return kindsToSearch(WATCHED, snapshot)
+    .filter(({ id }) => !NOTICED_ABOVE.has(id))
+    .flatMap((kind) => deleted(kind, snapshot))
+    .filter((object) => !isMachinery(object))
+    .map((object) =>
+      symptom('object-terminating', object, object.metadata.deletionTimestamp, { explain: explainFinalizers }),
+    );
+}

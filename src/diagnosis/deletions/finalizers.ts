@@ -1,0 +1,73 @@
+import type { Condition } from '../../cluster/objects/fields.ts';
+import type { KubeObject } from '../../cluster/objects/object.ts';
+import { Pods } from '../../cluster/objects/pod.ts';
+import { workloadKinds } from '../../cluster/objects/workloads.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { lastSeen, latestWarning } from '../indexes.ts';
+import { instancesOf, kindsToSearch, longestDeleting } from './any-kind.ts';
+import { backendFacts, intoBackend, isBroken } from './backend.ts';
+import { conditionsOf, isBad, typeOf } from './conditions.ts';
+import { likelyControllerOf } from './finalizer-controller.ts';
+import { DEFINITION_CLEANUP, FOREGROUND, knownFinalizer } from './known-finalizers.ts';
+import { via } from './via.ts';
+import { deadWebhookFor, webhookNamedIn } from './webhooks.ts';
+
+function dependentsOf({ metadata }: KubeObject, snapshot: Snapshot): KubeObject[] {
+  return kindsToSearch([Pods, ...workloadKinds], snapshot)
+    .flatMap((kind) => snapshot.list(kind, metadata.namespace))
+    .filter((other) => other.metadata.ownerReferences.some(({ uid }) => uid && uid === metadata.uid));
+}
+
+/** Two of Kubernetes' own finalizers only wait for other objects to go. */
+function waitForOthers(object: KubeObject, snapshot: Snapshot): Blocker | undefined {
+  const { name, finalizers } = object.metadata;
+  const others = [
+    ...(finalizers.includes(FOREGROUND) ? dependentsOf(object, snapshot) : []),
+    ...(finalizers.includes(DEFINITION_CLEANUP) ? instancesOf(name, undefined, snapshot) : []),
+  ];
+  const next = longestDeleting(others);
+  const reason = because('dependents-remain', { count: others.length, of: next?.kind });
+  return next && waitingOn(next, { reason });
+}
+
+/** What the object's controller has complained of since the deletion was asked for. */
+function complaintAbout(object: KubeObject, snapshot: Snapshot): string | undefined {
+  const { deletionTimestamp = '', deletionGracePeriodSeconds = 0 } = object.metadata;
+  const askedAt = Date.parse(deletionTimestamp) - deletionGracePeriodSeconds * 1000;
+  const warning = latestWarning(object, snapshot);
+  if (warning && lastSeen(warning) >= askedAt) return warning.message;
+  if (object.kind === 'Pod') return undefined;
+  const isNew = ({ lastTransitionTime = '' }: Condition): boolean => Date.parse(lastTransitionTime) >= askedAt;
+  return conditionsOf(object).find((each) => isBad(each) && isNew(each) && each.message)?.message;
+}
+
+/** An object of any kind that is being deleted stays for as long as it has a finalizer. */
+export function explainFinalizers(object: KubeObject, snapshot: Snapshot): Blocker | undefined {
+  const { deletionTimestamp: since, finalizers } = object.metadata;
+  // Kubernetes' own finalizers seldom stick, so any other is the likelier cause.
+  const finalizer = finalizers.find((name) => !knownFinalizer(name)?.remover) ?? finalizers[0];
+  if (!since || !finalizer) return undefined;
+  const waiting = waitForOthers(object, snapshot);
+  if (waiting) return waiting;
+
+  const message = complaintAbout(object, snapshot);
+  const webhook = deadWebhookFor(object, 'UPDATE', snapshot) ?? webhookNamedIn(message, snapshot);
+  if (webhook) return via(object, because('finalizer-cannot-be-removed', { finalizers }), webhook);
+
+  const known = knownFinalizer(finalizer);
+  const controller = known?.remover ? undefined : likelyControllerOf(finalizer, object, snapshot);
+  const facts = {
+    ...backendFacts(controller ?? { state: 'unknown' }),
+    finalizer,
+    finalizers,
+    type: typeOf(object),
+    remover: known?.remover,
+    harm: known?.harm,
+    message,
+  };
+  if (controller && isBroken(controller)) {
+    return intoBackend(controller, because('finalizer-controller-down', facts, { root: finalizer }));
+  }
+  return because('finalizer-held', facts, { root: finalizer, since });
+}

@@ -1,0 +1,83 @@
+import { groupOf, type KubeObject } from '../../cluster/objects/object.ts';
+
+export const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';
+export const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
+export const JOB_TRACKING = 'batch.kubernetes.io/job-tracking';
+export const FOREGROUND = 'foregroundDeletion';
+export const DEFINITION_CLEANUP = 'customresourcecleanup.apiextensions.k8s.io';
+
+export interface KnownFinalizer {
+  matches: RegExp;
+  /** Who should remove it. */
+  remover?: string;
+  /** Completes "Removing it by hand would …". Such a finalizer is never removed. */
+  harm?: string;
+}
+
+const CONTROLLER_MANAGER = 'kube-controller-manager';
+const LEAKS_MACHINE = 'skip the drain, or leave a machine, its disks or its address behind';
+const MACHINE_APIS =
+  /cluster\.x-k8s\.io|karpenter\.|machine\.openshift\.io|machine\.sapcloud\.io|vmoperator\.vmware\.com|\.tanzu\.vmware\.com|cluster\.k8s\.io/;
+
+/** The first match counts. */
+const KNOWN: readonly KnownFinalizer[] = [
+  { matches: /karpenter\./, remover: 'Karpenter', harm: 'leave the instance running and billed' },
+  { matches: MACHINE_APIS, remover: 'the machine controller or its provider', harm: LEAKS_MACHINE },
+  { matches: /^kubernetes\.io\/pvc?-protection$/, remover: CONTROLLER_MANAGER },
+  { matches: /^batch\.kubernetes\.io\/job-tracking$/, remover: 'the Job controller' },
+  {
+    matches: /^foregroundDeletion$/,
+    remover: 'the garbage collector',
+    harm: 'only hide the dependents that are stuck',
+  },
+  {
+    matches: /^orphan$/,
+    remover: 'the garbage collector',
+    harm: 'delete the dependents that were meant to be kept',
+  },
+  {
+    matches: /^customresourcecleanup\./,
+    remover: 'the API server',
+    harm: 'strand the custom resources in etcd',
+  },
+  {
+    matches: /^external-attacher\//,
+    remover: "the CSI driver's attacher",
+    harm: 'hide a disk that is still attached',
+  },
+  {
+    matches: /^external-provisioner\.|^kubernetes\.io\/pv-controller$/,
+    remover: "the volume's provisioner",
+    harm: 'leave the disk and its data behind at the provider',
+  },
+  {
+    matches: /^snapshot\.storage\.kubernetes\.io\//,
+    remover: 'the snapshot controller',
+    harm: 'break a snapshot or a restore, or leave a snapshot behind',
+  },
+  {
+    matches: /^service\.kubernetes\.io\/load-balancer-cleanup$/,
+    remover: 'the cloud controller manager',
+    harm: 'leave the load balancer running and billed',
+  },
+  {
+    matches: /^(service|ingress|elbv2|group\.ingress)\.k8s\.aws\/|networking\.gke\.io/,
+    remover: "the cloud's load balancer controller",
+    harm: 'leave the load balancer running and billed',
+  },
+  {
+    matches: /managedresource\.crossplane\.io|\.services\.k8s\.aws|cnrm\.cloud\.google\.com|serviceoperator\.azure\.com/,
+    harm: 'leave the cloud resource running and billed',
+  },
+  { matches: /\.rook\.io|longhorn\.io/, harm: "bypass the storage system's protection of its data" },
+  { matches: /protect|in-?use/i, harm: 'delete something that is still in use' },
+];
+
+export function knownFinalizer(finalizer: string): KnownFinalizer | undefined {
+  return KNOWN.find(({ matches }) => matches.test(finalizer));
+}
+
+/** Machines and their parts go in an order that their own playbooks follow. */
+export function isMachinery({ apiVersion, metadata }: KubeObject): boolean {
+  return [groupOf(apiVersion), ...metadata.finalizers].some((name) => MACHINE_APIS.test(name));
+}

@@ -1,0 +1,58 @@
+import { namesOf } from '../../cluster/objects/object.ts';
+import { isFinished, Pods } from '../../cluster/objects/pod.ts';
+import { type Claim, Claims, type Volume } from '../../cluster/objects/storage.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { workloadNameOf } from '../owners.ts';
+import { longestDeleting } from './any-kind.ts';
+import { attachmentsOf, explainStillAttached } from './attachments.ts';
+import { usersOf } from './claim-users.ts';
+import { explainFinalizers } from './finalizers.ts';
+import { CLAIM_PROTECTION } from './known-finalizers.ts';
+
+/** A deleted claim stays for as long as any scheduled pod names it. */
+export function explainDeletedClaim(claim: Claim, snapshot: Snapshot): Blocker | undefined {
+  const { deletionTimestamp, finalizers } = claim.metadata;
+  if (!deletionTimestamp) return undefined;
+  if (!finalizers.includes(CLAIM_PROTECTION)) return explainFinalizers(claim, snapshot);
+
+  const users = usersOf(claim.metadata, snapshot);
+  const staying = users.filter((pod) => !pod.metadata.deletionTimestamp);
+  const running = staying.filter((pod) => !isFinished(pod));
+  if (running[0]) {
+    const { kind, name } = workloadNameOf(running[0]);
+    return because('claim-in-use', { pods: namesOf(running), user: `${kind} ${name}` });
+  }
+  if (staying[0]) {
+    return because('claim-held-by-finished-pod', { pods: namesOf(staying) });
+  }
+  const leaving = longestDeleting(users);
+  if (leaving) return waitingOn(leaving, { reason: because('claim-awaits-pod') });
+  return snapshot.sees(Pods) ? explainFinalizers(claim, snapshot) : because('claim-users-unknown');
+}
+
+/** The claim that a volume is bound to, and no later one of the same name. */
+export function claimOf({ spec: { claimRef } }: Volume, snapshot: Snapshot): Claim | undefined {
+  const claim = snapshot.get(Claims, claimRef?.name, claimRef?.namespace);
+  return claimRef?.uid && claim?.metadata.uid !== claimRef.uid ? undefined : claim;
+}
+
+/** A deleted volume waits for its claim to go, then for its detach, then for its provisioner. */
+export function explainDeletedVolume(volume: Volume, snapshot: Snapshot): Blocker | undefined {
+  const { metadata, spec, status } = volume;
+  if (!metadata.deletionTimestamp) return undefined;
+
+  const claim = claimOf(volume, snapshot);
+  if (claim || status.phase === 'Bound') {
+    const reason = because('volume-still-bound', {
+      claim: spec.claimRef?.name,
+      claimNs: spec.claimRef?.namespace,
+      policy: spec.persistentVolumeReclaimPolicy,
+    });
+    return claim?.metadata.deletionTimestamp ? waitingOn(claim, { reason }) : reason;
+  }
+  const [attachment] = attachmentsOf(metadata.name, snapshot);
+  return attachment
+    ? waitingOn(attachment, { explain: explainStillAttached })
+    : explainFinalizers(volume, snapshot);
+}

@@ -1,0 +1,107 @@
+import { Namespaces } from '../../cluster/objects/namespace.ts';
+import { groupOf, type KubeObject, refOf } from '../../cluster/objects/object.ts';
+import {
+  type ServiceReference,
+  type Webhook,
+  type WebhookConfiguration,
+  webhookKinds,
+} from '../../cluster/objects/service.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { selects } from '../selectors.ts';
+import { type Backend, backendFacts, backendOfService, intoBackend, isBroken } from './backend.ts';
+
+/** A kubelet's last word on a pod is a DELETE; the removal of a finalizer is an UPDATE. */
+type Operation = 'UPDATE' | 'DELETE';
+
+interface Hook {
+  configuration: WebhookConfiguration;
+  webhook: Webhook;
+  service: ServiceReference | undefined;
+  backend: Backend;
+}
+
+function allHooks(snapshot: Snapshot): Hook[] {
+  return webhookKinds
+    .flatMap((kind) => snapshot.list(kind))
+    .flatMap((configuration) =>
+      configuration.webhooks.map((webhook): Hook => {
+        const { service } = webhook.clientConfig;
+        const backend: Backend = service ? backendOfService(service, snapshot) : { state: 'unknown' };
+        return { configuration, webhook, service, backend };
+      }),
+    );
+}
+
+function intercepts(
+  { rules, namespaceSelector, objectSelector }: Webhook,
+  object: KubeObject,
+  operation: Operation,
+  snapshot: Snapshot,
+): boolean {
+  const { namespace, labels } = object.metadata;
+  const group = groupOf(object.apiVersion);
+  const plural = snapshot.resources().find((r) => r.group === group && r.kind === object.kind)?.plural;
+  const has = (values: readonly string[], value: string | undefined): boolean =>
+    values.some((each) => each === value || each === '*' || each === '*/*');
+  const hasRule = rules.some(
+    (rule) =>
+      has(rule.operations, operation) &&
+      has(rule.apiGroups, group) &&
+      has(rule.resources, plural) &&
+      has([rule.scope ?? '*'], namespace ? 'Namespaced' : 'Cluster'),
+  );
+  if (!hasRule || (objectSelector && !selects(objectSelector, labels))) return false;
+
+  if (!namespaceSelector) return true;
+  if (object.kind === 'Namespace') return selects(namespaceSelector, labels);
+  if (namespace === undefined) return true;
+  const namespaceLabels = snapshot.get(Namespaces, namespace)?.metadata.labels;
+  return selects(namespaceSelector, { 'kubernetes.io/metadata.name': namespace, ...namespaceLabels });
+}
+
+function blockedBy({ configuration, webhook, service, backend }: Hook, message?: string): Blocker {
+  const facts = {
+    ...backendFacts(backend),
+    webhook: webhook.name,
+    service: service && `${service.namespace}/${service.name}`,
+    message,
+  };
+  // One dead back end fails all the webhooks of a configuration.
+  const reason = because('webhook-down', facts, { root: refOf(configuration) });
+  return waitingOn(configuration, { explain: () => intoBackend(backend, reason) });
+}
+
+/** A webhook that must be asked, cannot answer, and fails closed. */
+export function deadWebhookFor(
+  object: KubeObject,
+  operation: Operation,
+  snapshot: Snapshot,
+): Blocker | undefined {
+  const hook = snapshot.memo(allHooks).find(
+    ({ webhook, backend }) =>
+      isBroken(backend) &&
+      webhook.failurePolicy !== 'Ignore' &&
+      // Match conditions are not evaluated, so such a webhook is blamed only by a message.
+      !webhook.matchConditions &&
+      intercepts(webhook, object, operation, snapshot),
+  );
+  return hook && blockedBy(hook);
+}
+
+/** Some webhooks fail or refuse with a healthy back end, and only the caller's error tells. */
+export function webhookNamedIn(message: string | undefined, snapshot: Snapshot): Blocker | undefined {
+  if (message === undefined) return undefined;
+  const [, denier, reason] = /admission webhook "([^"]+)" denied the request:? ?(.*)/s.exec(message) ?? [];
+  if (denier) return because('webhook-denies', { webhook: denier, message: reason }, { root: denier });
+
+  const [, type, failure] = /conversion webhook for (\S+ Kind=\w+) failed: (.*)/s.exec(message) ?? [];
+  if (type) return because('conversion-webhook-down', { type, message: failure }, { root: type });
+
+  const [, name, error] = /failed calling webhook "([^"]+)": (?:failed to call webhook: )?(.*)/s.exec(message) ?? [];
+  if (!name) return undefined;
+  const hook = snapshot.memo(allHooks).find(({ webhook }) => webhook.name === name);
+  return hook
+    ? blockedBy(hook, error)
+    : because('webhook-unanswered', { webhook: name, message: error }, { root: name });
+}

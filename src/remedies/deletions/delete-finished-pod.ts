@@ -1,0 +1,43 @@
+import { namesOf } from '../../cluster/objects/object.ts';
+import { isFinished, Pods } from '../../cluster/objects/pod.ts';
+import { Claims, Volumes } from '../../cluster/objects/storage.ts';
+import { usersOf } from '../../diagnosis/deletions/claim-users.ts';
+import { listed, plural } from '../../text/phrases.ts';
+import { refuse, type Remedy } from '../remedy.ts';
+import { deletion } from '../writes/delete.ts';
+import { batchOf } from './batch.ts';
+
+const FATE_OF_DATA: Record<string, string> = {
+  Delete: 'its volume and the data on it will be deleted',
+  Retain: 'its volume and the data on it are kept',
+};
+
+export const deleteFinishedPod: Remedy = {
+  id: 'delete-finished-pod',
+  risk: 'medium',
+  title: 'Delete the finished pods that hold the claim',
+  needs: [{ kind: Pods, verb: 'delete' }],
+
+  plan({ link, snapshot }) {
+    const { name, namespace } = link.object.metadata;
+    const claim = snapshot.get(Claims, name, namespace);
+    if (!claim?.metadata.deletionTimestamp) return undefined;
+    const holders = usersOf(claim.metadata, snapshot).filter((pod) => !pod.metadata.deletionTimestamp);
+    const pods = batchOf(holders.filter(isFinished));
+    if (pods.length === 0) return undefined;
+
+    const running = holders.filter((pod) => !isFinished(pod));
+    if (running.length > 0) {
+      return refuse(`The claim is also in use by ${listed(namesOf(running))}, so it would stay.`);
+    }
+    const policy = snapshot.get(Volumes, claim.spec.volumeName)?.spec.persistentVolumeReclaimPolicy;
+    const data = FATE_OF_DATA[policy ?? ''] ?? 'its data may be deleted with it';
+    const left = holders.length - pods.length;
+    const when = left > 0 ? ` once ${plural(left, 'more finished pod is', 'more finished pods are')} deleted too` : '';
+    return {
+      title: `Delete finished ${pods.length > 1 ? 'pods' : 'pod'} ${listed(namesOf(pods))}`,
+      effect: `Claim ${name} will then go${when}, and ${data}. The pods' logs are lost.`,
+      writes: pods.map((pod) => deletion(pod, snapshot)),
+    };
+  },
+};
