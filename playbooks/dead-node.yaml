@@ -5,7 +5,7 @@ causes:
     why: >-
       Node {{ name }} is unreachable: its kubelet has stopped reporting, so nothing confirms that
       {{ pods > 1 ? "its " + string(pods) + " Terminating pods have" : pods == 1 ? "its Terminating pod has" : "its pods have" }}
-      stopped{{ volumes > 0 ? " or that its volumes can be detached" : "" }}.
+      stopped{{ volumes > 0 ? ", or that its volumes can be detached" : "" }}.
     end: kubelet silent
     steps:
       - text: The node is Ready

@@ -3,7 +3,7 @@ summary: An object of any kind that a finalizer or a webhook keeps from being de
 symptoms:
   object-terminating:
     title: >-
-      The deletion of {{ kind }} {{ ns == "" ? name : ns + "/" + name }}{{ count > 1 ? " and " + string(count - 1) + " more" : "" }} is stuck
+      The deletion of {{ kind }} {{ ns == "" ? name : ns + "/" + name }} {{ count > 1 ? "and " + string(count - 1) + " more" : "" }} is stuck
     severity: warning
     # Controllers take many minutes to remove a load balancer or a database.
     for: 30m

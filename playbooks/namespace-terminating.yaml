@@ -8,7 +8,7 @@ symptoms:
 causes:
   namespace-awaits-discovery:
     why: >-
-      Namespace {{ name }} cannot be deleted while API discovery fails{{ size(apis) > 1 ? " for" : "" }} {{ size(apis) > 1 ? apis : [] }}.
+      Namespace {{ name }} cannot be deleted while discovery fails for {{ size(apis) > 1 ? apis : "an aggregated API" }}.
       {{ size(finalizers) > 0 ? "It also waits for finalizer " + finalizers[0] + "." : "" }}
     steps:
       - text: Every aggregated API is available
@@ -73,7 +73,8 @@ causes:
 
   namespace-content-unread:
     why: >-
-      Namespace {{ name }} still holds {{ size(resources) > 0 ? resources : ["objects"] }}{{ size(finalizers) > 0 ? ", kept by finalizer " : "" }}{{ finalizers }}.
+      Namespace {{ name }} still holds {{ size(resources) > 0 ? resources : "objects" }},
+      kept by {{ size(finalizers) > 0 ? "finalizer" : "no" }} {{ size(finalizers) > 0 ? finalizers : "finalizer" }}.
       That is the namespace controller's account; the objects themselves could not be read.
     end: objects remain
     steps:

@@ -3,7 +3,7 @@ summary: An object of a kind that no other playbook knows, told in the words of 
 causes:
   status-not-ready:
     why: >-
-      {{ kind }} {{ name }} reports {{ state }}{{ reason == null ? "" : " (" + reason + ")" }}{{ message == null ? "." : ": " + message }}
+      {{ kind }} {{ name }} reports {{ reason == null ? state : state + " (" + reason + ")" }}{{ message == null ? "." : ": " + message }}
     end: '{{ state }}'
     steps:
       - text: Its status is healthy
