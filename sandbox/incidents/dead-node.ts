@@ -1,5 +1,6 @@
 import { isTrue, namespace, podTemplate, ref, until } from '../cluster/index.ts';
 import type { StagedIncident } from './incident.ts';
+import { powerOff } from './power-off.ts';
 
 const POOL = 'ledger';
 const DEAD = 'ledger-node-1';
@@ -29,7 +30,7 @@ export const deadNode: StagedIncident = {
     await until(async () => isTrue(await client.get(POD), 'Ready'), { what: 'the ledger to run' });
 
     await cluster.addNode(SPARE, options);
-    await cluster.makeUnreachable(DEAD, 25);
+    await powerOff(cluster, DEAD, 25);
     await until(async () => Date.parse((await client.get(POD)).metadata.deletionTimestamp) < Date.now(), {
       what: 'the ledger to pass its deletion deadline',
     });

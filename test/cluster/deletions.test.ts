@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { conditionOf, isTrue, namespace, pod, ref, startCluster, timestamp, until } from '../../sandbox/cluster/index.ts';
 import { deadNode } from '../../sandbox/incidents/dead-node.ts';
 import { orphanedFinalizer } from '../../sandbox/incidents/orphaned-finalizer.ts';
+import { powerOff } from '../../sandbox/incidents/power-off.ts';
 import { outOfService } from '../../src/remedies/deletions/out-of-service.ts';
 import { typeOf } from '../../src/remedies/writes/registry.ts';
 import { offerIn } from '../support/diagnose.ts';
@@ -56,7 +57,7 @@ it.concurrent('force-deletes a stateless pod from a dead node', async () => {
   await cluster.addNode('spare', { pool: 'spare' });
   const web = await client.create(pod('shop/web', { pool: 'lost' }));
   await running(web);
-  await cluster.makeUnreachable('lost', 20);
+  await powerOff(cluster, 'lost', 20);
   await client.delete(web, { gracePeriodSeconds: 1 });
 
   await bot.apply(offerIn(await findingAbout('Pod/shop/web', 'node-unreachable'), 'force-delete-pod'));

@@ -5,6 +5,7 @@ import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { budgetNotes } from '../budget-notes.ts';
+import { budgetsOf } from '../drains/budget.ts';
 import { eventsOf } from '../indexes.ts';
 import { claimNamesOf } from './claim-users.ts';
 import { awaitsKubelet, isDown, isPastDeadline, waitingOnDeadNode } from './dead-node.ts';
