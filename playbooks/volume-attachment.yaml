@@ -59,7 +59,7 @@ causes:
     steps:
       - text: The kubelet has unmounted the volume
         when: '!nodeGone'
-        check: 'mounted == null ? null : !mounted'
+        check: 'mounted == null ? dyn(null) : !mounted'
       - text: On the node, look for unmount errors, and check the node's pod of {{ driver }}
         when: mounted == true
         command: journalctl -u kubelet --since -1h | grep -i unmount

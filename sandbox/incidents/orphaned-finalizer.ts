@@ -1,4 +1,13 @@
-import { deployment, forEach, isTrue, namespace, ref, smallCrd, until, type Simulator } from '../cluster/index.ts';
+import {
+  deployment,
+  forEach,
+  isTrue,
+  namespace,
+  ref,
+  smallCrd,
+  until,
+  type Simulator,
+} from '../cluster/index.ts';
 import type { StagedIncident } from './incident.ts';
 
 const API_VERSION = 'backup.example.com/v1';
@@ -35,8 +44,12 @@ const backupOperator: Simulator = {
   name: 'backup operator',
   watch: { Deployment: 'apps/v1', BackupPlan: API_VERSION },
   reconcile(seen, client) {
-    const isRunning = seen('Deployment').some(({ metadata, status }) => metadata.name === OPERATOR && status?.readyReplicas);
-    const due = seen('BackupPlan').filter(({ metadata }) => isRunning && metadata.deletionTimestamp);
+    const isRunning = seen('Deployment').some(
+      ({ metadata, status }) => metadata.name === OPERATOR && status?.readyReplicas,
+    );
+    const due = seen('BackupPlan').filter(
+      ({ metadata }) => isRunning && metadata.deletionTimestamp,
+    );
     return forEach(due, (plan) => client.patch(plan, { metadata: { finalizers: null } }));
   },
 };

@@ -17,6 +17,8 @@ export const remedies: readonly Remedy[] = [
   deleteFinishedPod,
   forceDeletePod,
   outOfService,
+  removeFinalizer,
+  removeApiService,
   // Blocked drains
   addReplica,
   evictUnhealthy,
@@ -24,8 +26,6 @@ export const remedies: readonly Remedy[] = [
   openBudget,
   abandonDrain,
   allowDisruption,
-  removeFinalizer,
-  removeApiService,
   // OpenShift upgrades
   labelMasters,
 ];

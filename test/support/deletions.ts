@@ -90,10 +90,15 @@ export function volume(name, claimPath, { phase = 'Bound', ...spec } = {}) {
 }
 
 export function attachment(persistentVolumeName, nodeName, status = {}) {
-  return object('storage.k8s.io/v1', 'VolumeAttachment', `csi-${persistentVolumeName}-${nodeName}`, {
-    spec: { attacher: 'disk.example.com', nodeName, source: { persistentVolumeName } },
-    status: { attached: true, ...status },
-  });
+  return object(
+    'storage.k8s.io/v1',
+    'VolumeAttachment',
+    `csi-${persistentVolumeName}-${nodeName}`,
+    {
+      spec: { attacher: 'disk.example.com', nodeName, source: { persistentVolumeName } },
+      status: { attached: true, ...status },
+    },
+  );
 }
 
 /** A deleted namespace, with these conditions True. */
@@ -102,17 +107,30 @@ export function namespace(name, complaints = {}, { spec, ...options } = {}) {
     condition(`Namespace${type}`, 'True', { message }),
   );
   const status = { phase: 'Terminating', conditions };
-  const raw = object('v1', 'Namespace', name, { spec: spec ?? { finalizers: ['kubernetes'] }, status });
+  const raw = object('v1', 'Namespace', name, {
+    spec: spec ?? { finalizers: ['kubernetes'] },
+    status,
+  });
   return deleted(raw, options);
 }
 
-export function apiService(name, servicePath, { reason = 'ServiceNotFound', minutes = 90, metadata } = {}) {
+export function apiService(
+  name,
+  servicePath,
+  { reason = 'ServiceNotFound', minutes = 90, metadata } = {},
+) {
   const [namespace, serviceName] = servicePath.split('/');
-  const available = { reason, message: `${reason} at ${servicePath}`, lastTransitionTime: ago(minutes) };
+  const available = {
+    reason,
+    message: `${reason} at ${servicePath}`,
+    lastTransitionTime: ago(minutes),
+  };
   return object('apiregistration.k8s.io/v1', 'APIService', name, {
     metadata,
     spec: { service: { namespace, name: serviceName } },
-    status: { conditions: [condition('Available', reason === 'Passed' ? 'True' : 'False', available)] },
+    status: {
+      conditions: [condition('Available', reason === 'Passed' ? 'True' : 'False', available)],
+    },
   });
 }
 

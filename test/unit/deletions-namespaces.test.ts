@@ -2,7 +2,21 @@ import { describe, expect, it } from 'vitest';
 import { follow } from '../../src/diagnosis/chain.ts';
 import { kindOf } from '../../src/cluster/snapshot.ts';
 import { narrate } from '../../src/playbooks/narrate.ts';
-import { apiService, condition, deleted, deployment, namespace, node, none, object, ownedBy, pod, service, terminating, warning } from '../support/deletions.ts';
+import {
+  apiService,
+  condition,
+  deleted,
+  deployment,
+  namespace,
+  node,
+  none,
+  object,
+  ownedBy,
+  pod,
+  service,
+  terminating,
+  warning,
+} from '../support/deletions.ts';
 import { findingIn, findingsIn, library, offerIn, snapshotOf } from '../support/diagnose.ts';
 
 const cluster = [node('a'), node('b'), service('default/kubernetes'), pod('shop/web', 'a')];
@@ -21,15 +35,26 @@ const old = namespace('old', remaining('queues.queues.example.com', FINALIZER));
 
 describe('a dead APIService', () => {
   const api = (options) => apiService('v1.scale.example.com', 'scaler/adapter', options);
-  const removal = (...objects) => offerIn(findingIn([cluster, namespace('old', discovery), objects]), 'remove-api-service');
+  const removal = (...objects) =>
+    offerIn(findingIn([cluster, namespace('old', discovery), objects]), 'remove-api-service');
 
   it('is one incident for every namespace that it holds', () => {
     const fine = apiService('v1.fine.example.com', 'a/b', { reason: 'Passed' });
-    const finding = findingIn([cluster, namespace('old', discovery), namespace('older', discovery), fine, api()]);
+    const finding = findingIn([
+      cluster,
+      namespace('old', discovery),
+      namespace('older', discovery),
+      fine,
+      api(),
+    ]);
 
     expect(finding.title).toBe('2 namespaces are stuck Terminating');
-    expect(finding.why).toContain('v1.scale.example.com is unavailable: its Service scaler/adapter no longer exists');
-    expect(offerIn(finding, 'remove-api-service').diff).toEqual(['delete APIService/v1.scale.example.com']);
+    expect(finding.why).toContain(
+      'v1.scale.example.com is unavailable: its Service scaler/adapter no longer exists',
+    );
+    expect(offerIn(finding, 'remove-api-service').diff).toEqual([
+      'delete APIService/v1.scale.example.com',
+    ]);
   });
 
   it('is no incident until a namespace has waited on it', () => {
@@ -54,7 +79,10 @@ describe('a dead APIService', () => {
   });
 
   it('is not removed when its back end cannot be seen', () => {
-    const finding = findingIn([namespace('old', discovery), api({ reason: 'FailedDiscoveryCheck' })]);
+    const finding = findingIn([
+      namespace('old', discovery),
+      api({ reason: 'FailedDiscoveryCheck' }),
+    ]);
 
     expect(offerIn(finding, 'remove-api-service').refused).toMatch(/cannot be seen/);
   });
@@ -65,8 +93,12 @@ describe('what remains in a namespace', () => {
     const finding = findingIn([cluster, old, queue('mail'), queue('jobs')]);
 
     expect(finding.stuck.toSorted()).toEqual(['Namespace/old', 'Queue/old/jobs', 'Queue/old/mail']);
-    expect(finding.why).toMatch(/still holds 2 objects.*finalizer queues.example.com\/drain.*uninstalled/);
-    expect(offerIn(finding, 'remove-finalizer').plan.writes.map(({ target }) => target.name)).toEqual(['jobs', 'mail']);
+    expect(finding.why).toMatch(
+      /still holds 2 objects.*finalizer queues.example.com\/drain.*uninstalled/,
+    );
+    expect(
+      offerIn(finding, 'remove-finalizer').plan.writes.map(({ target }) => target.name),
+    ).toEqual(['jobs', 'mail']);
   });
 
   it('leads to a controller that is scaled down', () => {
@@ -77,15 +109,27 @@ describe('what remains in a namespace', () => {
 
   it('quotes a running controller, and leaves its finalizer alone', () => {
     const status = { conditions: [condition('Ready', 'False', { message: 'queue is not empty' })] };
-    const finding = findingIn([cluster, old, queue('mail', [FINALIZER], { status }), deployment('ops/queues-operator', 1)]);
+    const finding = findingIn([
+      cluster,
+      old,
+      queue('mail', [FINALIZER], { status }),
+      deployment('ops/queues-operator', 1),
+    ]);
 
     expect(finding.why).toContain('Last error: queue is not empty');
     expect(offerIn(finding, 'remove-finalizer').refused).toMatch(/queues-operator, is running/);
   });
 
   it('joins the incident of the dead node that its pod is on', () => {
-    const pods = namespace('old', { ContentRemaining: 'Some resources are remaining: pods. has 1 resource instances' });
-    const finding = findingIn([cluster, node('c', 'Unknown'), pods, terminating(pod('old/app', 'c'))]);
+    const pods = namespace('old', {
+      ContentRemaining: 'Some resources are remaining: pods. has 1 resource instances',
+    });
+    const finding = findingIn([
+      cluster,
+      node('c', 'Unknown'),
+      pods,
+      terminating(pod('old/app', 'c')),
+    ]);
 
     expect(finding.chain).toEqual(['Namespace/old', 'Pod/old/app', 'Node/c']);
   });
@@ -97,16 +141,26 @@ describe('what remains in a namespace', () => {
   });
 
   it('is told from the conditions when it cannot be read', () => {
-    expect(findingIn([old]).why).toContain(`queues.queues.example.com, kept by finalizer ${FINALIZER}.`);
+    expect(findingIn([old]).why).toContain(
+      `queues.queues.example.com, kept by finalizer ${FINALIZER}.`,
+    );
   });
 
   it.each([
     ['webhook-denies', 'admission webhook "keep.example.com" denied the request: backups are kept'],
-    ['webhook-unanswered', 'Internal error occurred: failed calling webhook "keep.example.com": x509: expired'],
-    ['conversion-webhook-down', 'conversion webhook for a.example.com/v1, Kind=Queue failed: service not found'],
+    [
+      'webhook-unanswered',
+      'Internal error occurred: failed calling webhook "keep.example.com": x509: expired',
+    ],
+    [
+      'conversion-webhook-down',
+      'conversion webhook for a.example.com/v1, Kind=Queue failed: service not found',
+    ],
     ['namespace-content-failure', 'etcdserver: request timed out'],
   ])('ends at %s when the deletion itself fails', (cause, error) => {
-    const failure = { DeletionContentFailure: `Failed to delete all resource types, 1 remaining: ${error}` };
+    const failure = {
+      DeletionContentFailure: `Failed to delete all resource types, 1 remaining: ${error}`,
+    };
     const finding = findingIn([cluster, namespace('old', failure)]);
 
     expect(finding.cause).toBe(cause);
@@ -115,16 +169,24 @@ describe('what remains in a namespace', () => {
 
   it("never offers to clear the namespace's own finalizers", () => {
     const inSpec = namespace('old', {}, { spec: { finalizers: ['openshift.io/origin'] } });
-    const inMetadata = namespace('old', {}, { finalizers: ['controller.cattle.io/namespace-auth'] });
+    const inMetadata = namespace(
+      'old',
+      {},
+      { finalizers: ['controller.cattle.io/namespace-auth'] },
+    );
 
     expect(findingIn([inSpec])).toMatchObject({ cause: 'namespace-finalizer-held', remedies: [] });
-    expect(findingIn([namespace('old')])).toMatchObject({ cause: 'namespace-unattended', remedies: [] });
+    expect(findingIn([namespace('old')])).toMatchObject({
+      cause: 'namespace-unattended',
+      remedies: [],
+    });
     expect(offerIn(findingIn([inMetadata]), 'remove-finalizer').refused).toMatch(/never cleared/);
   });
 });
 
 describe('removing a finalizer', () => {
-  const removal = (objects, past) => offerIn(findingIn([cluster, old, objects], { past }), 'remove-finalizer');
+  const removal = (objects, past) =>
+    offerIn(findingIn([cluster, old, objects], { past }), 'remove-finalizer');
 
   it.each([
     'machine.cluster.x-k8s.io',
@@ -140,11 +202,15 @@ describe('removing a finalizer', () => {
     'foregroundDeletion',
     'orphan',
   ])('is refused for %s', (finalizer) => {
-    expect(removal(queue('mail', [finalizer])).refused).toContain(`Removing ${finalizer} by hand would`);
+    expect(removal(queue('mail', [finalizer])).refused).toContain(
+      `Removing ${finalizer} by hand would`,
+    );
   });
 
   it("is refused for any finalizer on an infrastructure provider's object", () => {
-    const vm = deleted(object('infrastructure.cluster.x-k8s.io/v1beta1', 'ExampleVM', 'old/vm'), { finalizers: [FINALIZER] });
+    const vm = deleted(object('infrastructure.cluster.x-k8s.io/v1beta1', 'ExampleVM', 'old/vm'), {
+      finalizers: [FINALIZER],
+    });
 
     expect(removal(vm).refused).toMatch(/machine's life cycle/);
   });
@@ -154,36 +220,55 @@ describe('removing a finalizer', () => {
     const naming = (name) => removal(mail, { inputs: { 'remove-finalizer': name }, runs: {} });
 
     expect(removal(mail).plan.writes[0].changes).toMatchObject([{ from: FINALIZER }]);
-    expect(naming(' audit.example.com/log ').plan.writes[0].changes).toMatchObject([{ from: 'audit.example.com/log' }]);
+    expect(naming(' audit.example.com/log ').plan.writes[0].changes).toMatchObject([
+      { from: 'audit.example.com/log' },
+    ]);
     expect(naming('orphan').refused).toMatch(/meant to be kept/);
     expect(naming('*').refused).toMatch(/no such finalizer/);
   });
 
   it("takes a Job's finalizer only once the Job is known to be gone", () => {
     const metadata = ownedBy('Job', 'report', 'batch/v1');
-    const done = deleted(pod('old/report-x', 'a', { phase: 'Succeeded', metadata }), { finalizers: ['batch.kubernetes.io/job-tracking'] });
+    const done = deleted(pod('old/report-x', 'a', { phase: 'Succeeded', metadata }), {
+      finalizers: ['batch.kubernetes.io/job-tracking'],
+    });
 
     expect(removal([done, none('Job', 'batch/v1')]).refused).toBeNull();
-    expect(removal([done, object('batch/v1', 'Job', 'old/report', { spec: { suspend: true } })]).refused).toMatch(/yet to count/);
+    expect(
+      removal([done, object('batch/v1', 'Job', 'old/report', { spec: { suspend: true } })]).refused,
+    ).toMatch(/yet to count/);
     expect(removal([done]).refused).toMatch(/cannot be read/);
   });
 });
 
 describe('objects outside a deleted namespace', () => {
-  const balancer = (minutes) => deleted(service('shop/edge'), { minutes, finalizers: ['service.kubernetes.io/load-balancer-cleanup'] });
+  const balancer = (minutes) =>
+    deleted(service('shop/edge'), {
+      minutes,
+      finalizers: ['service.kubernetes.io/load-balancer-cleanup'],
+    });
 
   it('says who should remove the finalizer, and what it last reported', () => {
-    const failure = warning(balancer(60), 'SyncLoadBalancerFailed', 'deletion protection is enabled');
+    const failure = warning(
+      balancer(60),
+      'SyncLoadBalancerFailed',
+      'deletion protection is enabled',
+    );
 
-    expect(findingIn([cluster, balancer(60), failure]).why).toMatch(/cloud controller manager.*deletion protection/);
+    expect(findingIn([cluster, balancer(60), failure]).why).toMatch(
+      /cloud controller manager.*deletion protection/,
+    );
     expect(findingsIn([cluster, balancer(12)])).toEqual([]);
   });
 
   it('follows a foreground deletion to the dependent, and a CRD to its objects', () => {
     const owner = deleted(deployment('old/app', 0), { finalizers: ['foregroundDeletion'] });
-    const definition = deleted(object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'queues.queues.example.com'), {
-      finalizers: ['customresourcecleanup.apiextensions.k8s.io'],
-    });
+    const definition = deleted(
+      object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'queues.queues.example.com'),
+      {
+        finalizers: ['customresourcecleanup.apiextensions.k8s.io'],
+      },
+    );
     const mail = queue('mail', [FINALIZER], { metadata: ownedBy('Deployment', 'app') });
 
     expect(findingIn([owner, mail]).chain).toEqual(['Deployment/old/app', 'Queue/old/mail']);
@@ -202,10 +287,15 @@ describe('asking why of any other kind', () => {
   }
 
   it('quotes the condition that says most', () => {
-    const conditions = [condition('Ready', 'False'), condition('Synced', 'False', { reason: 'Denied', message: 'no issuer' })];
+    const conditions = [
+      condition('Ready', 'False'),
+      condition('Synced', 'False', { reason: 'Denied', message: 'no issuer' }),
+    ];
 
     expect(why({ conditions })).toBe('Certificate tls reports Synced=False (Denied): no issuer');
-    expect(why({ conditions: [condition('Degraded', 'True')] })).toBe('Certificate tls reports Degraded=True.');
+    expect(why({ conditions: [condition('Degraded', 'True')] })).toBe(
+      'Certificate tls reports Degraded=True.',
+    );
     expect(why({ failureMessage: 'quota' })).toBe('Certificate tls reports a failure: quota');
   });
 
@@ -213,7 +303,9 @@ describe('asking why of any other kind', () => {
     const harmless = ['Degraded', 'Issuing', 'NotReady'].map((type) => condition(type, 'False'));
 
     expect(why({ conditions: harmless })).toBeUndefined();
-    expect(why({ conditions: [condition('Ready', 'True'), condition('UpdateAvailable', 'False')] })).toBeUndefined();
+    expect(
+      why({ conditions: [condition('Ready', 'True'), condition('UpdateAvailable', 'False')] }),
+    ).toBeUndefined();
     expect(why(undefined)).toBeUndefined();
   });
 });

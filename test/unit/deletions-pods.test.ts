@@ -2,13 +2,28 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { isOlder } from '../../src/diagnosis/versions.ts';
 import { outOfService } from '../../src/remedies/deletions/out-of-service.ts';
-import { attachment, deleted, deployment, node, none, object, ownedBy, pod, service, terminating, warning, webhook } from '../support/deletions.ts';
+import {
+  attachment,
+  deleted,
+  deployment,
+  node,
+  none,
+  object,
+  ownedBy,
+  pod,
+  service,
+  terminating,
+  warning,
+  webhook,
+} from '../support/deletions.ts';
 import { ago, findingIn, findingsIn, offerIn, snapshotOf } from '../support/diagnose.ts';
 
 const healthy = [node('a'), node('b')];
 const dead = node('c', 'Unknown');
 const web = terminating(pod('shop/web-1', 'c'));
-const database = terminating(pod('shop/db-0', 'c', { app: 'db', claim: 'data', metadata: ownedBy('StatefulSet', 'db') }));
+const database = terminating(
+  pod('shop/db-0', 'c', { app: 'db', claim: 'data', metadata: ownedBy('StatefulSet', 'db') }),
+);
 const budget = object('policy/v1', 'PodDisruptionBudget', 'shop/web-pdb', {
   spec: { minAvailable: '50%', selector: { matchLabels: { app: 'web' } } },
 });
@@ -23,7 +38,9 @@ describe('pods on a dead node', () => {
   });
 
   it('blames the node, not the finalizer of a Job that waits for the pod to end', () => {
-    const job = terminating(pod('shop/report', 'c'), { finalizers: ['batch.kubernetes.io/job-tracking'] });
+    const job = terminating(pod('shop/report', 'c'), {
+      finalizers: ['batch.kubernetes.io/job-tracking'],
+    });
 
     expect(findingIn([healthy, dead, job]).cause).toBe('node-unreachable');
   });
@@ -56,7 +73,9 @@ describe('pods on a dead node', () => {
   ])("on %s passes on the vendor's upgrade advice: %s", (version, advised) => {
     const { warnings } = findingIn([healthy, node('c', 'Unknown', { version }), web, budget]);
 
-    expect(warnings.some((line) => line.includes('SUSE advises upgrading to v1.30.9'))).toBe(advised);
+    expect(warnings.some((line) => line.includes('SUSE advises upgrading to v1.30.9'))).toBe(
+      advised,
+    );
   });
 
   it('orders releases by number, whatever their suffix', () => {
@@ -64,7 +83,11 @@ describe('pods on a dead node', () => {
     const release = fc.tuple(part, part, part);
     const rank = ([major, minor, patch]) => major * 1e4 + minor * 100 + patch;
     fc.assert(
-      fc.property(release, release, (a, b) => isOlder(`v${a.join('.')}-eks-1`, b.join('.')) === rank(a) < rank(b)),
+      fc.property(
+        release,
+        release,
+        (a, b) => isOlder(`v${a.join('.')}-eks-1`, b.join('.')) === rank(a) < rank(b),
+      ),
       { seed: 1 },
     );
     expect(isOlder('', 'v1.26.0')).toBe(false);
@@ -90,7 +113,10 @@ describe('pods on a live node', () => {
 
   it.each([
     ['runtime-cannot-stop-pod', 'failed to "KillContainer" for "main": context deadline exceeded'],
-    ['network-teardown-failing', 'failed to destroy network for sandbox "9f": calico: Unauthorized'],
+    [
+      'network-teardown-failing',
+      'failed to destroy network for sandbox "9f": calico: Unauthorized',
+    ],
     ['unmount-failing', 'failed to unmount /var/lib/kubelet/pods/x: device or resource busy'],
   ])('tells %s from the event, and offers no force', (cause, message) => {
     const finding = findingIn([cluster, web, warning(web, 'FailedKillPod', message)]);
@@ -100,7 +126,9 @@ describe('pods on a live node', () => {
   });
 
   it('narrows it down from the containers once the events have expired', () => {
-    const status = { containerStatuses: [{ name: 'main', state: { terminated: { exitCode: 0 } } }] };
+    const status = {
+      containerStatuses: [{ name: 'main', state: { terminated: { exitCode: 0 } } }],
+    };
     const exited = terminating(pod('shop/web-1', 'c', { claim: 'media', status }));
 
     expect(findingIn([cluster, exited]).why).toContain('hung unmount of volume media');
@@ -123,27 +151,43 @@ describe('pods on a live node', () => {
   it("finds the dead webhook that stops the kubelet's last delete", () => {
     const scaledDown = [service('policy/gate'), deployment('policy/gate', 0)];
 
-    expect(findingIn([cluster, web, webhook(['*']), scaledDown]).why).toMatch(/policy\/gate is scaled to 0/);
+    expect(findingIn([cluster, web, webhook(['*']), scaledDown]).why).toMatch(
+      /policy\/gate is scaled to 0/,
+    );
   });
 
   it.each([
     ['fails open', [webhook(['UPDATE'], { failurePolicy: 'Ignore' })]],
     ['only sees creation', [webhook(['CREATE'])]],
-    ['selects other objects', [webhook(['UPDATE'], { objectSelector: { matchLabels: { app: 'x' } } })]],
-    ['selects other namespaces', [webhook(['UPDATE'], { namespaceSelector: { matchLabels: { a: 'b' } } })]],
+    [
+      'selects other objects',
+      [webhook(['UPDATE'], { objectSelector: { matchLabels: { app: 'x' } } })],
+    ],
+    [
+      'selects other namespaces',
+      [webhook(['UPDATE'], { namespaceSelector: { matchLabels: { a: 'b' } } })],
+    ],
     ['has match conditions', [webhook(['UPDATE'], { matchConditions: [{ name: 'x' }] })]],
-    ['is up', [webhook(['UPDATE']), service('policy/gate'), pod('policy/gate-1', 'a', { app: 'gate' })]],
+    [
+      'is up',
+      [webhook(['UPDATE']), service('policy/gate'), pod('policy/gate-1', 'a', { app: 'gate' })],
+    ],
   ])('does not blame a webhook that %s', (_, objects) => {
     expect(findingIn([cluster, held, objects]).cause).toBe('finalizer-held');
   });
 
   it('does not take a Service for gone because the dump is of another namespace', () => {
-    expect(findingIn([healthy, node('c'), service('shop/web'), held, webhook(['UPDATE'])]).cause).toBe('finalizer-held');
+    expect(
+      findingIn([healthy, node('c'), service('shop/web'), held, webhook(['UPDATE'])]).cause,
+    ).toBe('finalizer-held');
   });
 });
 
 describe('forcing pods off a node', () => {
-  const lease = (minutes) => object('coordination.k8s.io/v1', 'Lease', 'kube-node-lease/c', { spec: { renewTime: ago(minutes) } });
+  const lease = (minutes) =>
+    object('coordination.k8s.io/v1', 'Lease', 'kube-node-lease/c', {
+      spec: { renewTime: ago(minutes) },
+    });
   const refusal = (id, objects) => offerIn(findingIn([web, objects]), id).refused;
 
   describe.each(['force-delete-pod', 'out-of-service'])('%s', (id) => {
@@ -175,7 +219,10 @@ describe('forcing pods off a node', () => {
   it.each([
     [database, /StatefulSet/],
     [terminating(pod('shop/files', 'c', { claim: 'files' })), /persistent volume/],
-    [terminating(pod('shop/web-1', 'c'), { finalizers: ['a.example.com/b'] }), /forcing does not remove/],
+    [
+      terminating(pod('shop/web-1', 'c'), { finalizers: ['a.example.com/b'] }),
+      /forcing does not remove/,
+    ],
   ])('does not force-delete a pod that it would harm or not free (%#)', (stuck, reason) => {
     expect(offerIn(findingIn([healthy, dead, stuck]), 'force-delete-pod').refused).toMatch(reason);
   });
@@ -190,15 +237,26 @@ describe('forcing pods off a node', () => {
 
   it.each([
     ['is tainted already', [healthy, node('c', 'Unknown', { spec: tainted })], /already/],
-    ['runs the control plane', [healthy, node('c', 'Unknown', { metadata: master })], /control-plane/],
+    [
+      'runs the control plane',
+      [healthy, node('c', 'Unknown', { metadata: master })],
+      /control-plane/,
+    ],
     ['is too old for it', [node('c', 'Unknown', { version: 'v1.25.9' })], /before 1.26/],
-    ['has a pod that opts out', [healthy, dead, terminating(pod('bank/core', 'c', { metadata: optedOut }))], /bank\/core/],
+    [
+      'has a pod that opts out',
+      [healthy, dead, terminating(pod('bank/core', 'c', { metadata: optedOut }))],
+      /bank\/core/,
+    ],
   ])('does not taint a node that %s', (_, objects, reason) => {
     expect(refusal('out-of-service', objects)).toMatch(reason);
   });
 
   it('keeps the taint until the node is Ready or known to be gone', () => {
-    const { plan } = offerIn(findingIn([healthy, dead, database, attachment('pv-1', 'c')]), 'out-of-service');
+    const { plan } = offerIn(
+      findingIn([healthy, dead, database, attachment('pv-1', 'c')]),
+      'out-of-service',
+    );
     const isOver = (...objects) => outOfService.isOver(plan.temporary.subject, snapshotOf(objects));
 
     expect(plan.effect).toContain('detach 1 volume');

@@ -5,7 +5,16 @@ import { follow } from '../../src/diagnosis/chain.ts';
 import { explainVolumeWait } from '../../src/diagnosis/deletions/attachments.ts';
 import { narrate } from '../../src/playbooks/narrate.ts';
 import { whyKept } from '../../src/remedies/deletions/finalizer-guards.ts';
-import { attachment, claim, deleted, node, none, pod, terminating, volume } from '../support/deletions.ts';
+import {
+  attachment,
+  claim,
+  deleted,
+  node,
+  none,
+  pod,
+  terminating,
+  volume,
+} from '../support/deletions.ts';
 import { findingIn, findingsIn, library, offerIn, snapshotOf } from '../support/diagnose.ts';
 
 const nodes = [node('a'), node('b')];
@@ -13,7 +22,8 @@ const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';
 const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
 const data = deleted(claim('shop/data'), { finalizers: [CLAIM_PROTECTION] });
 const disk = volume('pv-1', 'shop/data');
-const user = (name, phase = 'Running', on = 'a') => pod(`shop/${name}`, on, { claim: 'data', phase });
+const user = (name, phase = 'Running', on = 'a') =>
+  pod(`shop/${name}`, on, { claim: 'data', phase });
 
 describe('a deleted claim', () => {
   it('is freed of a finished pod, with a word on what becomes of the data', () => {
@@ -29,7 +39,9 @@ describe('a deleted claim', () => {
     const finding = findingIn([nodes, data, disk, user('import', 'Succeeded'), user('db')]);
 
     expect(finding.why).toContain('in use by pod db');
-    expect(finding.remedies).toMatchObject([{ refused: expect.stringContaining('also in use by db') }]);
+    expect(finding.remedies).toMatchObject([
+      { refused: expect.stringContaining('also in use by db') },
+    ]);
   });
 
   it("is held by an ephemeral volume's pod, but not by a namesake's in another namespace", () => {
@@ -38,14 +50,27 @@ describe('a deleted claim', () => {
     build.spec.volumes = [{ name: 'tmp', ephemeral: {} }];
 
     expect(findingIn([nodes, scratch, build]).cause).toBe('claim-in-use');
-    expect(findingIn([nodes, data, pod('mail/db', 'a', { claim: 'data' })]).cause).toBe('finalizer-held');
+    expect(findingIn([nodes, data, pod('mail/db', 'a', { claim: 'data' })]).cause).toBe(
+      'finalizer-held',
+    );
   });
 
   it('is one incident with its volume and its pod on a dead node', () => {
     const going = deleted(disk, { finalizers: [VOLUME_PROTECTION] });
-    const finding = findingIn([nodes, node('c', 'Unknown'), going, data, terminating(user('db', 'Running', 'c'))]);
+    const finding = findingIn([
+      nodes,
+      node('c', 'Unknown'),
+      going,
+      data,
+      terminating(user('db', 'Running', 'c')),
+    ]);
 
-    expect(finding.chain).toEqual(['PersistentVolume/pv-1', 'PersistentVolumeClaim/shop/data', 'Pod/shop/db', 'Node/c']);
+    expect(finding.chain).toEqual([
+      'PersistentVolume/pv-1',
+      'PersistentVolumeClaim/shop/data',
+      'Pod/shop/db',
+      'Node/c',
+    ]);
   });
 
   it('is silent while its pod shuts down', () => {
@@ -84,7 +109,10 @@ describe('protection finalizers', () => {
   });
 
   it('are explained on a volume whose claim lives on', () => {
-    const finding = findingIn([deleted(disk, { finalizers: [VOLUME_PROTECTION] }), claim('shop/data')]);
+    const finding = findingIn([
+      deleted(disk, { finalizers: [VOLUME_PROTECTION] }),
+      claim('shop/data'),
+    ]);
 
     expect(finding.why).toContain('bound to claim shop/data');
     expect(finding.remedies).toEqual([]);
@@ -103,7 +131,9 @@ describe('attachments', () => {
       why: 'CSI driver disk.example.com fails to detach volume pv-1 from a: disk is locked',
       remedies: [],
     });
-    expect(findingIn([storage, deleted(attachment('pv-1', 'a'), { finalizers })]).cause).toBe('detach-unanswered');
+    expect(findingIn([storage, deleted(attachment('pv-1', 'a'), { finalizers })]).cause).toBe(
+      'detach-unanswered',
+    );
     expect(findingsIn([storage, deleted(failing, { finalizers, minutes: 2 })])).toEqual([]);
   });
 
@@ -115,14 +145,19 @@ describe('attachments', () => {
 
   function whyPending(...objects) {
     const snapshot = snapshotOf([storage, user('new', 'Pending', 'b'), objects]);
-    const chain = follow({ object: snapshot.get(Pods, 'new', 'shop'), explain: explainVolumeWait }, snapshot);
+    const chain = follow(
+      { object: snapshot.get(Pods, 'new', 'shop'), explain: explainVolumeWait },
+      snapshot,
+    );
     const story = chain && narrate(chain, library);
     expect([...snapshot.blindSpots.keys()].join()).not.toContain('fault');
     return story?.why;
   }
 
   it("follows a pod's volume to whatever keeps it on its last node", () => {
-    const mounted = node('c', 'True', { status: { volumesInUse: ['kubernetes.io/csi/disk.example.com^disk-pv-1'] } });
+    const mounted = node('c', 'True', {
+      status: { volumesInUse: ['kubernetes.io/csi/disk.example.com^disk-pv-1'] },
+    });
 
     expect(whyPending(attachment('pv-1', 'a'), user('old'))).toMatch(/Multi-Attach.*in use by old/);
     expect(whyPending(attachment('pv-1', 'c'), node('c', 'Unknown'))).toMatch(/c is unreachable/);
@@ -131,7 +166,10 @@ describe('attachments', () => {
   });
 
   it('reports a failing attach, and does not blame a volume that many nodes may share', () => {
-    const failing = attachment('pv-1', 'b', { attached: false, attachError: { message: 'too many disks' } });
+    const failing = attachment('pv-1', 'b', {
+      attached: false,
+      attachError: { message: 'too many disks' },
+    });
     const shared = volume('pv-1', 'shop/data', { accessModes: ['ReadWriteMany'] });
 
     expect(whyPending(failing)).toMatch(/fails to attach.*too many disks/);

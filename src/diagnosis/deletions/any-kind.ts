@@ -29,7 +29,8 @@ export function instancesOf(
 
 /** Those that are being deleted first, and of them the longest. */
 export function longestDeleting(objects: readonly KubeObject[]): KubeObject | undefined {
-  const since = ({ metadata }: KubeObject): string => `${metadata.deletionTimestamp ?? '~'} ${metadata.name}`;
+  const since = ({ metadata }: KubeObject): string =>
+    `${metadata.deletionTimestamp ?? '~'} ${metadata.name}`;
   return objects.reduce<KubeObject | undefined>(
     (oldest, object) => (oldest && since(oldest) <= since(object) ? oldest : object),
     undefined,

@@ -12,7 +12,9 @@ export function isUnavailable(api: ApiService): boolean {
 export function backendOfApi(api: ApiService, snapshot: Snapshot): Backend {
   const backend = api.spec.service && backendOfService(api.spec.service, snapshot);
   if (backend && backend.state !== 'unknown') return backend;
-  return { state: conditionOf(api, 'Available')?.reason === 'ServiceNotFound' ? 'gone' : 'unknown' };
+  return {
+    state: conditionOf(api, 'Available')?.reason === 'ServiceNotFound' ? 'gone' : 'unknown',
+  };
 }
 
 export function explainApiService(api: ApiService, snapshot: Snapshot): Blocker | undefined {

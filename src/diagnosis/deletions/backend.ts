@@ -36,7 +36,10 @@ function stateOf(pods: readonly Pod[], workload: Workload | undefined, sees: boo
   return { state: sees ? 'no-pods' : 'unknown', workload };
 }
 
-export function backendOfService({ namespace, name }: ServiceReference, snapshot: Snapshot): Backend {
+export function backendOfService(
+  { namespace, name }: ServiceReference,
+  snapshot: Snapshot,
+): Backend {
   const isCovered = covers(namespace, snapshot);
   const service = snapshot.get(Services, name, namespace);
   if (!service) return { state: isCovered && snapshot.sees(Services) ? 'gone' : 'unknown' };
@@ -46,7 +49,9 @@ export function backendOfService({ namespace, name }: ServiceReference, snapshot
   if (Object.keys(selector.matchLabels).length === 0) return { state: 'unknown' };
   return stateOf(
     snapshot.list(Pods, namespace).filter((pod) => selects(selector, pod.metadata.labels)),
-    serversIn(namespace, snapshot).find(({ spec }) => selects(selector, spec.template.metadata.labels)),
+    serversIn(namespace, snapshot).find(({ spec }) =>
+      selects(selector, spec.template.metadata.labels),
+    ),
     isCovered && snapshot.sees(Pods),
   );
 }

@@ -6,7 +6,8 @@ import { because, type Blocker } from '../blocker.ts';
 import { latestWarning } from '../indexes.ts';
 
 /** Condition types by convention: these are bad when False, and those when True. */
-const GOOD = /(Ready|Available|Healthy|Synced|Established|Reconciled|Succeeded|Accepted|Programmed)$/;
+const GOOD =
+  /(Ready|Available|Healthy|Synced|Established|Reconciled|Succeeded|Accepted|Programmed)$/;
 const BAD = /(Degraded|Stalled|Failed|Failing|Failure|Error)$/;
 const NEGATED = /(Not|Un)[A-Za-z][a-z]+$/;
 
@@ -34,7 +35,8 @@ export function explainByStatus(object: KubeObject, snapshot: Snapshot): Blocker
   // A pod that has finished is not Ready either, and pods have explainers of their own.
   if (object.kind === 'Pod') return undefined;
   const { conditions = [], failureReason, failureMessage, phase } = statusOf(object);
-  if (conditions.some(({ type, status }) => type === 'Ready' && status === 'True')) return undefined;
+  if (conditions.some(({ type, status }) => type === 'Ready' && status === 'True'))
+    return undefined;
 
   const bad = conditions.filter(isBad);
   const told = bad.filter(({ message }) => message);

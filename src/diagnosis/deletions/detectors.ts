@@ -43,7 +43,9 @@ export function findTerminatingStorage(snapshot: Snapshot): Symptom[] {
     ...deleted(Attachments, snapshot).map((attachment) => {
       const { nodeName, source } = attachment.spec;
       const facts = { volume: source.persistentVolumeName, node: nodeName };
-      return symptom('attachment-terminating', attachment, attachment.metadata.deletionTimestamp, { facts });
+      return symptom('attachment-terminating', attachment, attachment.metadata.deletionTimestamp, {
+        facts,
+      });
     }),
   ];
 }
@@ -58,6 +60,8 @@ export function findHeldObjects(snapshot: Snapshot): Symptom[] {
     .flatMap((kind) => deleted(kind, snapshot))
     .filter((object) => !isMachinery(object))
     .map((object) =>
-      symptom('object-terminating', object, object.metadata.deletionTimestamp, { explain: explainFinalizers }),
+      symptom('object-terminating', object, object.metadata.deletionTimestamp, {
+        explain: explainFinalizers,
+      }),
     );
 }

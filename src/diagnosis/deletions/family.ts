@@ -20,7 +20,12 @@ import { explainDeletedClaim, explainDeletedVolume } from './storage.ts';
 import { explainTerminatingPod } from './terminating-pod.ts';
 
 export const deletions: Family = {
-  detectors: [findTerminatingPods, findTerminatingNamespaces, findTerminatingStorage, findHeldObjects],
+  detectors: [
+    findTerminatingPods,
+    findTerminatingNamespaces,
+    findTerminatingStorage,
+    findHeldObjects,
+  ],
   explainers: [
     explains(Pods, explainTerminatingPod),
     explains(Pods, explainVolumeWait),
@@ -31,5 +36,6 @@ export const deletions: Family = {
     explains(Volumes, explainDeletedVolume),
     explains(Attachments, explainAttachment),
   ],
-  lastResort: (object, snapshot) => explainFinalizers(object, snapshot) ?? explainByStatus(object, snapshot),
+  lastResort: (object, snapshot) =>
+    explainFinalizers(object, snapshot) ?? explainByStatus(object, snapshot),
 };

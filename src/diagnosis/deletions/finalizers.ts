@@ -16,7 +16,9 @@ import { deadWebhookFor, webhookNamedIn } from './webhooks.ts';
 function dependentsOf({ metadata }: KubeObject, snapshot: Snapshot): KubeObject[] {
   return kindsToSearch([Pods, ...workloadKinds], snapshot)
     .flatMap((kind) => snapshot.list(kind, metadata.namespace))
-    .filter((other) => other.metadata.ownerReferences.some(({ uid }) => uid && uid === metadata.uid));
+    .filter((other) =>
+      other.metadata.ownerReferences.some(({ uid }) => uid && uid === metadata.uid),
+    );
 }
 
 /** Two of Kubernetes' own finalizers only wait for other objects to go. */
@@ -38,7 +40,8 @@ function complaintAbout(object: KubeObject, snapshot: Snapshot): string | undefi
   const warning = latestWarning(object, snapshot);
   if (warning && lastSeen(warning) >= askedAt) return warning.message;
   if (object.kind === 'Pod') return undefined;
-  const isNew = ({ lastTransitionTime = '' }: Condition): boolean => Date.parse(lastTransitionTime) >= askedAt;
+  const isNew = ({ lastTransitionTime = '' }: Condition): boolean =>
+    Date.parse(lastTransitionTime) >= askedAt;
   return conditionsOf(object).find((each) => isBad(each) && isNew(each) && each.message)?.message;
 }
 
@@ -67,7 +70,10 @@ export function explainFinalizers(object: KubeObject, snapshot: Snapshot): Block
     message,
   };
   if (controller && isBroken(controller)) {
-    return intoBackend(controller, because('finalizer-controller-down', facts, { root: finalizer }));
+    return intoBackend(
+      controller,
+      because('finalizer-controller-down', facts, { root: finalizer }),
+    );
   }
   return because('finalizer-held', facts, { root: finalizer, since });
 }

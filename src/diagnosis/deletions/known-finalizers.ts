@@ -66,10 +66,14 @@ const KNOWN: readonly KnownFinalizer[] = [
     harm: 'leave the load balancer running and billed',
   },
   {
-    matches: /managedresource\.crossplane\.io|\.services\.k8s\.aws|cnrm\.cloud\.google\.com|serviceoperator\.azure\.com/,
+    matches:
+      /managedresource\.crossplane\.io|\.services\.k8s\.aws|cnrm\.cloud\.google\.com|serviceoperator\.azure\.com/,
     harm: 'leave the cloud resource running and billed',
   },
-  { matches: /\.rook\.io|longhorn\.io/, harm: "bypass the storage system's protection of its data" },
+  {
+    matches: /\.rook\.io|longhorn\.io/,
+    harm: "bypass the storage system's protection of its data",
+  },
   { matches: /protect|in-?use/i, harm: 'delete something that is still in use' },
 ];
 

@@ -19,7 +19,9 @@ function complaint(namespace: Namespace, type: string): string | undefined {
 
 /** The names in "pods. has 2 resource instances" or "a.io/b in 1 resource instances". */
 function countedIn(message = ''): string[] {
-  return [...message.matchAll(/ (\S+) (?:has|in) \d+ resource instances/g)].map(([, name = '']) => name);
+  return [...message.matchAll(/ (\S+) (?:has|in) \d+ resource instances/g)].map(
+    ([, name = '']) => name,
+  );
 }
 
 /** The controller lists a namespace's kinds only if every aggregated API answers. */
@@ -59,13 +61,18 @@ function likeliest(remains: readonly KubeObject[], snapshot: Snapshot): KubeObje
 function byConditions(namespace: Namespace, facts: Facts, snapshot: Snapshot): Blocker {
   const failure = complaint(namespace, 'NamespaceDeletionContentFailure');
   const finalizers = complaint(namespace, 'NamespaceFinalizersRemaining');
-  if (failure && !finalizers) return because('namespace-content-failure', { ...facts, message: failure });
+  if (failure && !finalizers)
+    return because('namespace-content-failure', { ...facts, message: failure });
   if (finalizers || complaint(namespace, 'NamespaceContentRemaining')) {
     return because('namespace-content-unread', facts, { root: countedIn(finalizers)[0] });
   }
   const foreign = namespace.spec.finalizers.filter((name) => name !== 'kubernetes');
-  if (foreign[0]) return because('namespace-finalizer-held', { finalizers: foreign }, { root: foreign[0] });
-  return explainFinalizers(namespace, snapshot) ?? because('namespace-unattended', {}, { root: 'namespaces' });
+  if (foreign[0])
+    return because('namespace-finalizer-held', { finalizers: foreign }, { root: foreign[0] });
+  return (
+    explainFinalizers(namespace, snapshot) ??
+    because('namespace-unattended', {}, { root: 'namespaces' })
+  );
 }
 
 export function explainNamespace(namespace: Namespace, snapshot: Snapshot): Blocker | undefined {
@@ -92,7 +99,8 @@ export function explainNamespace(namespace: Namespace, snapshot: Snapshot): Bloc
   if (next) {
     const [finalizer] = next.metadata.finalizers;
     const alsoStuck = remains.filter(
-      ({ metadata }) => metadata.deletionTimestamp && metadata.finalizers.some((name) => name === finalizer),
+      ({ metadata }) =>
+        metadata.deletionTimestamp && metadata.finalizers.some((name) => name === finalizer),
     );
     const told = { ...facts, count: remains.length, discovery };
     return waitingOn(next, { reason: because('namespace-not-empty', told, { alsoStuck }) });

@@ -28,7 +28,9 @@ function causeIn({ reason = '', message = '' }: Event): string | undefined {
 
 function hasStopped(pod: Pod): boolean {
   const containers = pod.status.containerStatuses;
-  return isFinished(pod) || (containers.length > 0 && containers.every(({ state }) => state?.terminated));
+  return (
+    isFinished(pod) || (containers.length > 0 && containers.every(({ state }) => state?.terminated))
+  );
 }
 
 /** What a live kubelet has said about why it cannot finish with a pod. */
@@ -78,7 +80,9 @@ export function explainTerminatingPod(pod: Pod, snapshot: Snapshot): Blocker | u
   if (!deadline) return undefined;
   const node = snapshot.get(Nodes, pod.spec.nodeName);
   if (!isPastDeadline(pod, snapshot)) {
-    return node && isDown(node) ? waitingOnDeadNode(node) : because('pod-stopping', { deadline, grace });
+    return node && isDown(node)
+      ? waitingOnDeadNode(node)
+      : because('pod-stopping', { deadline, grace });
   }
 
   const budgets = namesOf(budgetsOf(pod, snapshot));

@@ -27,7 +27,9 @@ function allHooks(snapshot: Snapshot): Hook[] {
     .flatMap((configuration) =>
       configuration.webhooks.map((webhook): Hook => {
         const { service } = webhook.clientConfig;
-        const backend: Backend = service ? backendOfService(service, snapshot) : { state: 'unknown' };
+        const backend: Backend = service
+          ? backendOfService(service, snapshot)
+          : { state: 'unknown' };
         return { configuration, webhook, service, backend };
       }),
     );
@@ -41,7 +43,9 @@ function intercepts(
 ): boolean {
   const { namespace, labels } = object.metadata;
   const group = groupOf(object.apiVersion);
-  const plural = snapshot.resources().find((r) => r.group === group && r.kind === object.kind)?.plural;
+  const plural = snapshot
+    .resources()
+    .find((r) => r.group === group && r.kind === object.kind)?.plural;
   const has = (values: readonly string[], value: string | undefined): boolean =>
     values.some((each) => each === value || each === '*' || each === '*/*');
   const hasRule = rules.some(
@@ -57,7 +61,10 @@ function intercepts(
   if (object.kind === 'Namespace') return selects(namespaceSelector, labels);
   if (namespace === undefined) return true;
   const namespaceLabels = snapshot.get(Namespaces, namespace)?.metadata.labels;
-  return selects(namespaceSelector, { 'kubernetes.io/metadata.name': namespace, ...namespaceLabels });
+  return selects(namespaceSelector, {
+    'kubernetes.io/metadata.name': namespace,
+    ...namespaceLabels,
+  });
 }
 
 function blockedBy({ configuration, webhook, service, backend }: Hook, message?: string): Blocker {
@@ -90,15 +97,22 @@ export function deadWebhookFor(
 }
 
 /** Some webhooks fail or refuse with a healthy back end, and only the caller's error tells. */
-export function webhookNamedIn(message: string | undefined, snapshot: Snapshot): Blocker | undefined {
+export function webhookNamedIn(
+  message: string | undefined,
+  snapshot: Snapshot,
+): Blocker | undefined {
   if (message === undefined) return undefined;
-  const [, denier, reason] = /admission webhook "([^"]+)" denied the request:? ?(.*)/s.exec(message) ?? [];
-  if (denier) return because('webhook-denies', { webhook: denier, message: reason }, { root: denier });
+  const [, denier, reason] =
+    /admission webhook "([^"]+)" denied the request:? ?(.*)/s.exec(message) ?? [];
+  if (denier)
+    return because('webhook-denies', { webhook: denier, message: reason }, { root: denier });
 
-  const [, type, failure] = /conversion webhook for (\S+ Kind=\w+) failed: (.*)/s.exec(message) ?? [];
+  const [, type, failure] =
+    /conversion webhook for (\S+ Kind=\w+) failed: (.*)/s.exec(message) ?? [];
   if (type) return because('conversion-webhook-down', { type, message: failure }, { root: type });
 
-  const [, name, error] = /failed calling webhook "([^"]+)": (?:failed to call webhook: )?(.*)/s.exec(message) ?? [];
+  const [, name, error] =
+    /failed calling webhook "([^"]+)": (?:failed to call webhook: )?(.*)/s.exec(message) ?? [];
   if (!name) return undefined;
   const hook = snapshot.memo(allHooks).find(({ webhook }) => webhook.name === name);
   return hook

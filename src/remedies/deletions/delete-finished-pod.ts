@@ -22,7 +22,9 @@ export const deleteFinishedPod: Remedy = {
     const { name, namespace } = link.object.metadata;
     const claim = snapshot.get(Claims, name, namespace);
     if (!claim?.metadata.deletionTimestamp) return undefined;
-    const holders = usersOf(claim.metadata, snapshot).filter((pod) => !pod.metadata.deletionTimestamp);
+    const holders = usersOf(claim.metadata, snapshot).filter(
+      (pod) => !pod.metadata.deletionTimestamp,
+    );
     const pods = batchOf(holders.filter(isFinished));
     if (pods.length === 0) return undefined;
 
@@ -33,7 +35,10 @@ export const deleteFinishedPod: Remedy = {
     const policy = snapshot.get(Volumes, claim.spec.volumeName)?.spec.persistentVolumeReclaimPolicy;
     const data = FATE_OF_DATA[policy ?? ''] ?? 'its data may be deleted with it';
     const left = holders.length - pods.length;
-    const when = left > 0 ? ` once ${plural(left, 'more finished pod is', 'more finished pods are')} deleted too` : '';
+    const when =
+      left > 0
+        ? ` once ${plural(left, 'more finished pod is', 'more finished pods are')} deleted too`
+        : '';
     return {
       title: `Delete finished ${pods.length > 1 ? 'pods' : 'pod'} ${listed(namesOf(pods))}`,
       effect: `Claim ${name} will then go${when}, and ${data}. The pods' logs are lost.`,

@@ -19,7 +19,8 @@ import { listed } from '../../text/phrases.ts';
 type Guard = (object: KubeObject, snapshot: Snapshot) => string | undefined;
 
 const claimInUse: Guard = ({ metadata }, snapshot) => {
-  if (!snapshot.sees(Pods)) return 'Pods cannot be read, so whether the claim is in use is unknown.';
+  if (!snapshot.sees(Pods))
+    return 'Pods cannot be read, so whether the claim is in use is unknown.';
   const users = usersOf(metadata, snapshot);
   return users.length > 0 ? `The claim is still held by ${listed(namesOf(users))}.` : undefined;
 };
@@ -30,17 +31,23 @@ const volumeInUse: Guard = ({ metadata: { name } }, snapshot) => {
     return 'Claims or attachments cannot be read, so whether the volume is in use is unknown.';
   }
   const isInUse =
-    volume.status.phase === 'Bound' || claimOf(volume, snapshot) || attachmentsOf(name, snapshot)[0];
+    volume.status.phase === 'Bound' ||
+    claimOf(volume, snapshot) ||
+    attachmentsOf(name, snapshot)[0];
   return isInUse ? 'The volume is still bound or attached.' : undefined;
 };
 
 const jobStillCounts: Guard = (pod, snapshot) => {
   const owner = controllerOf(pod);
   if (!owner) return undefined;
-  if (!snapshot.sees(Jobs)) return 'Jobs cannot be read, so whether one still counts this pod is unknown.';
+  if (!snapshot.sees(Jobs))
+    return 'Jobs cannot be read, so whether one still counts this pod is unknown.';
   const job = snapshot.get(Jobs, owner.name, pod.metadata.namespace);
-  const isActive = job && job.metadata.uid === owner.uid && !isTrue(job, 'Complete') && !isTrue(job, 'Failed');
-  return isActive ? `Job ${owner.name} has yet to count this pod, and could run its work again.` : undefined;
+  const isActive =
+    job && job.metadata.uid === owner.uid && !isTrue(job, 'Complete') && !isTrue(job, 'Failed');
+  return isActive
+    ? `Job ${owner.name} has yet to count this pod, and could run its work again.`
+    : undefined;
 };
 
 /** Kubernetes' own finalizers that may go once what they wait for is known to be over. */
@@ -51,7 +58,11 @@ const WHILE_NEEDED = new Map([
 ]);
 
 /** Why a finalizer must stay on an object. */
-export function whyKept(finalizer: string, object: KubeObject, snapshot: Snapshot): string | undefined {
+export function whyKept(
+  finalizer: string,
+  object: KubeObject,
+  snapshot: Snapshot,
+): string | undefined {
   if (object.kind === 'Namespace') {
     return "A namespace's own finalizers are never cleared: whatever they guard would be stranded.";
   }

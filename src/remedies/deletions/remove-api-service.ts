@@ -27,14 +27,19 @@ export const removeApiService: Remedy = {
       return refuse(`What is behind Service ${service} cannot be seen.`);
     }
     if (state !== 'gone') {
-      return refuse(`Service ${service} still exists, so the API is still wanted. Bring its pods back.`);
+      return refuse(
+        `Service ${service} still exists, so the API is still wanted. Bring its pods back.`,
+      );
     }
     const downSince = Date.parse(conditionOf(api, 'Available')?.lastTransitionTime ?? '');
     if (!(snapshot.now - downSince >= SETTLED_MS)) {
-      return refuse(`${name} has not been down for ${formatDuration(SETTLED_MS)}, and may be in the middle of an upgrade.`);
+      return refuse(
+        `${name} has not been down for ${formatDuration(SETTLED_MS)}, and may be in the middle of an upgrade.`,
+      );
     }
     const manager = managerOf(api);
-    if (manager) return refuse(`${manager} manages ${name} and would put it back. Remove it there.`);
+    if (manager)
+      return refuse(`${manager} manages ${name} and would put it back. Remove it there.`);
 
     return {
       title: `Remove APIService ${name}`,

@@ -36,13 +36,19 @@ export const removeFinalizer: Remedy = {
       !whyKept(finalizer, other, snapshot);
     const objects = batchOf([...new Set([object, ...stuck.filter(isAlike)])]);
     const others = finalizers.filter((each) => each !== finalizer);
-    const outcome = others.length > 0 ? `${name} will still wait for ${listed(others)}.` : 'The deletion then completes.';
+    const outcome =
+      others.length > 0
+        ? `${name} will still wait for ${listed(others)}.`
+        : 'The deletion then completes.';
     return {
       title: `Remove finalizer ${finalizer} from ${object.kind} ${listed(namesOf(objects))}`,
       effect: `${outcome} The clean-up behind ${finalizer} never runs, so anything that it would have removed is left behind.`,
       attest: `I know what ${finalizer} cleans up, and that is done or not needed.`,
       writes: objects.map((each) =>
-        patch(each, snapshot, { path: ['metadata', 'finalizers', { is: finalizer }], to: undefined }),
+        patch(each, snapshot, {
+          path: ['metadata', 'finalizers', { is: finalizer }],
+          to: undefined,
+        }),
       ),
       input,
       irreversible: true,
