@@ -28,7 +28,7 @@ export function findingOf(group: Group, library: Library, past?: Past): Finding 
   const alike = traces.filter(({ symptom }) => symptom.id === lead.symptom.id).length;
   return {
     key: keyOf(group),
-    severity: library.symptom(lead.symptom.id).severity,
+    severity: lead.severity,
     since: new Date(lead.sinceMs).toISOString().replace(/\.\d+Z$/, 'Z'),
     title: titleOf(lead.symptom, lead.links[0] as Link, alike, library),
     stuck: stuck.map(shownRef),

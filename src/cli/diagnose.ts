@@ -7,6 +7,7 @@ import { type Read, readCluster } from './reading.ts';
 
 interface Options {
   context?: string;
+  playbooks?: string;
   namespace?: string;
   now?: number;
   stuckAfter?: number;
@@ -14,12 +15,16 @@ interface Options {
 }
 
 export async function diagnose(paths: string[], options: Options): Promise<number> {
-  const rules = { library: loadLibrary(), stuckAfterMs: options.stuckAfter };
+  const library = loadLibrary({ folder: options.playbooks });
+  for (const fault of library.faults.values()) console.error(`unstick: ${fault}`);
+  const rules = { library, stuckAfterMs: options.stuckAfter };
   const read = await readCluster(paths, { ...options, kinds: rules.library.kinds }, (snapshot) =>
     reportOn(snapshot, rules, options.namespace),
   );
   console.log(options.output === 'json' ? asJson(read) : asText(read));
-  return read.result.findings.length > 0 ? 1 : 0;
+  if (read.result.findings.length > 0) return 1;
+  // A playbook that could not run is no proof that nothing is stuck.
+  return library.faults.size > 0 ? 2 : 0;
 }
 
 function asJson({

@@ -42,17 +42,42 @@ const stuckAfter = (): Option =>
     duration,
   );
 
+const outputFormat = (): Option =>
+  new Option('-o, --output <format>').choices(['text', 'json']).default('text');
+
+const playbookFolder = (): Option =>
+  new Option('--playbooks <dir>', "a folder of your team's own playbooks");
+
 program
   .command('diagnose')
   .description('say what is stuck and why, in a cluster or a dump; never writes')
   .argument('[dump...]', 'files, folders, or - for standard input; without any, the live cluster')
   .option('--context <name>', 'the kubeconfig context to read')
   .option('-n, --namespace <name>', 'report only incidents that touch this namespace')
+  .addOption(playbookFolder())
   .option('--now <time>', 'take this as the present (RFC 3339)', instant)
   .addOption(stuckAfter())
-  .addOption(new Option('-o, --output <format>').choices(['text', 'json']).default('text'))
+  .addOption(outputFormat())
   .addHelpText('after', '\nExits 0 when nothing is stuck, 1 when something is, and 2 on an error.')
   .action(lazily(async () => (await import('./diagnose.ts')).diagnose));
+
+const playbooks = program.command('playbooks').description('list, show and validate playbooks');
+const playbookCommand = (name: string, description: string): Command =>
+  playbooks.command(name).description(description).addOption(playbookFolder());
+
+playbookCommand('list', 'list every playbook, with its waiting times')
+  .addOption(outputFormat())
+  .action(lazily(async () => (await import('./playbooks.ts')).list));
+
+playbookCommand('show', "show a playbook's symptoms, causes, steps and remedies")
+  .argument('<id>')
+  .addOption(outputFormat())
+  .action(lazily(async () => (await import('./playbooks.ts')).show));
+
+playbookCommand('validate', 'check playbooks without reading a cluster')
+  .argument('[path]', 'a folder or one file; the same as --playbooks')
+  .addHelpText('after', '\nExits 0 when all are valid, and 2 when one is not.')
+  .action(lazily(async () => (await import('./playbooks.ts')).validate));
 
 // A reader such as `head` may leave early.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

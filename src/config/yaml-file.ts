@@ -1,14 +1,20 @@
-import { readFileSync } from 'node:fs';
-import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument } from 'yaml';
+import { readFileSync, statSync } from 'node:fs';
+import { decodeBuffer } from 'encoding-sniffer';
+import { CORE_SCHEMA, loadAll, types, YAMLException } from 'js-yaml';
 import { z } from 'zod';
 import { messageOf, UserError } from '../errors.ts';
 import { parseDuration } from '../text/duration.ts';
 import { didYouMean } from '../text/suggest.ts';
+import { lineOf, type Path } from './yaml-lines.ts';
+
+export type { Path };
 
 const FAULTS_SHOWN = 10;
+/** The most that a ConfigMap holds. */
+const SIZE_LIMIT = 1024 * 1024;
+const YAML_WITH_MERGE = CORE_SCHEMA.extend({ implicit: [types.merge] });
 
-export type Path = readonly PropertyKey[];
-
+/** One document of a file. */
 export interface YamlFile {
   path: string;
   content: unknown;
@@ -16,45 +22,85 @@ export interface YamlFile {
   locate(path: Path): string;
 }
 
+/** The documents that are not empty. */
+export function readYamlDocuments(path: string): YamlFile[] {
+  const text = textOf(path);
+  return parsed(text, path)
+    .map((content, at) => ({
+      path,
+      content,
+      locate: (inside: Path) => `${path}:${lineOf(text, at, inside)}`,
+    }))
+    .filter(({ content }) => content !== null && content !== undefined);
+}
+
 export function readYamlFile(path: string): YamlFile {
-  const lineCounter = new LineCounter();
-  const at = (offset: number): string => `${path}:${lineCounter.linePos(offset).line}`;
-  let document: Document;
-  let content: unknown;
+  const [first, second] = readYamlDocuments(path);
+  if (second) {
+    throw new UserError(`${second.locate([])}: a second document starts here. Remove the "---".`);
+  }
+  return first ?? { path, content: undefined, locate: () => `${path}:1` };
+}
+
+function textOf(path: string): string {
   try {
-    document = parseDocument(readFileSync(path, 'utf8'), {
-      lineCounter,
-      prettyErrors: false,
-      merge: true,
-    });
-    if (document.errors.length === 0) content = document.toJS();
+    if (statSync(path).size > SIZE_LIMIT) throw new Error('it is larger than 1 MiB.');
+    // Three bytes hold any byte order mark, and are too few for the library's HTML rules to apply.
+    return decodeBuffer(readFileSync(path), { defaultEncoding: 'utf-8', maxBytes: 3 });
   } catch (error) {
     throw new UserError(`Cannot read ${path}: ${messageOf(error)}`);
   }
-  const [fault] = document.errors;
-  if (fault) throw new UserError(`${at(fault.pos[0])}: this is not valid YAML. ${fault.message}.`);
-  return { path, content, locate: (inside) => at(offsetOf(document, inside)) };
 }
 
-function offsetOf(document: Document, path: Path): number {
-  if (path.length === 0) return document.contents?.range?.[0] ?? 0;
-  const parent = path.length === 1 ? document.contents : document.getIn(path.slice(0, -1), true);
-  const node = isMap(parent)
-    ? parent.items.find(({ key }) => isScalar(key) && key.value === path.at(-1))?.key
-    : document.getIn(path, true);
-  return (isNode(node) ? node.range?.[0] : undefined) ?? offsetOf(document, path.slice(0, -1));
+function parsed(text: string, path: string): unknown[] {
+  const lines = text.split(/\r\n?|\n/);
+  const garbled = lines.findIndex((line) => /^[^#]*[\uFFFD\0]/.test(line));
+  if (garbled >= 0) {
+    throw new UserError(`${path}:${garbled + 1}: this is not UTF-8. Save the file as UTF-8.`);
+  }
+  try {
+    return loadAll(text, undefined, { schema: YAML_WITH_MERGE });
+  } catch (error) {
+    if (!(error instanceof YAMLException)) throw error;
+    const at = Math.min(error.mark?.line ?? 0, lines.length - 1);
+    const fault = `this is not valid YAML (${error.reason}).${fixFor(lines[at] ?? '')}`;
+    throw new UserError(`${path}:${at + 1}: ${fault}`);
+  }
+}
+
+function fixFor(line: string): string {
+  if (/^ *[\t\u00A0]/.test(line)) return ' Indent with plain spaces.';
+  return /: +([{!*&@%`]|.*: )/.test(line)
+    ? ' If the value is text or CEL, put it in quotes, or on the next line after ">-".'
+    : '';
 }
 
 /** Throws an error with the file, line and fix of each fault. */
 export function parseYamlFile<T>(file: YamlFile, schema: z.ZodType<T>): T {
-  const result = schema.safeParse(file.content ?? {}, { error: wordingOf });
+  // zod generates code for each schema, which repays only many parses.
+  const result = schema.safeParse(file.content ?? {}, { error: wordingOf, jitless: true });
   if (result.success) return result.data;
-  const lines = result.error.issues.map((issue) => {
-    const path =
-      issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-    return faultAt(file, path, issue.message);
-  });
-  throw new UserError(lines.slice(0, FAULTS_SHOWN).join('\n'));
+  const lines = result.error.issues
+    .flatMap(innermost)
+    .slice(0, FAULTS_SHOWN)
+    .map((issue) => {
+      const unknownKey = issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [];
+      return faultAt(file, [...issue.path, ...unknownKey], issue.message);
+    });
+  throw new UserError(lines.join('\n'));
+}
+
+/** Where a value may take several forms, the faults of the form that was meant. */
+function innermost(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  const isOtherForm = ({ code, path }: z.core.$ZodIssue): boolean =>
+    code === 'invalid_type' && path.length === 0;
+  let inner: z.core.$ZodIssue[] | undefined;
+  if (issue.code === 'invalid_key') inner = issue.issues;
+  if (issue.code === 'invalid_union') {
+    inner = issue.errors.find((form) => !form.some(isOtherForm)) ?? issue.errors[0];
+  }
+  if (!inner?.length) return [issue];
+  return inner.flatMap((one) => innermost({ ...one, path: [...issue.path, ...one.path] }));
 }
 
 export function faultAt(file: YamlFile, path: Path, message: string): string {
@@ -78,6 +124,7 @@ function wordingOf(issue: z.core.$ZodRawIssue): string | undefined {
     return `is not a known setting.${hint}`;
   }
   if (issue.input === undefined) return 'is missing. Add it.';
+  if (issue.input === null) return 'is empty. Give it a value, in quotes if it starts with #.';
   if (issue.code === 'invalid_type')
     return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}.`;
   if (issue.code === 'invalid_value') return `must be one of: ${issue.values.join(', ')}.`;

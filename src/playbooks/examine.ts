@@ -8,7 +8,7 @@ import { subjectOf } from '../diagnosis/owners.ts';
 import { messageOf } from '../errors.ts';
 import { tame } from '../text/untrusted.ts';
 import type { Library } from './library.ts';
-import { SEVERITIES } from './schema.ts';
+import { SEVERITIES, type Severity } from './schema.ts';
 
 export const IGNORE_ANNOTATION = 'unstick.io/ignore';
 
@@ -21,6 +21,7 @@ export interface Rules {
 /** A symptom, followed to its root. */
 export interface Trace extends Chain {
   symptom: Symptom;
+  severity: Severity;
   sinceMs: number;
   overdue: boolean;
 }
@@ -41,6 +42,7 @@ export interface Group {
 /** Finds what is waiting, overdue or not, and groups it by root cause. */
 export function examine(snapshot: Snapshot, rules: Rules): Group[] {
   const { library } = rules;
+  for (const [id, fault] of library.faults) snapshot.noteBlindSpot(FAULT + id, fault);
   const traces = library.detectors
     .flatMap((detect) => contained(snapshot, detect.name, () => detect(snapshot)) ?? [])
     .filter(({ object }) => !isMarked(object, IGNORE_ANNOTATION, snapshot))
@@ -49,8 +51,7 @@ export function examine(snapshot: Snapshot, rules: Rules): Group[] {
         contained(snapshot, refOf(symptom.object), () => trace(symptom, snapshot, rules)) ?? [],
     );
 
-  const rank = ({ symptom }: Trace): number =>
-    SEVERITIES.indexOf(library.symptom(symptom.id).severity);
+  const rank = ({ severity }: Trace): number => SEVERITIES.indexOf(severity);
   const leadFirst = (a: Trace, b: Trace): number =>
     Number(b.overdue) - Number(a.overdue) ||
     rank(a) - rank(b) ||
@@ -71,9 +72,14 @@ function trace(
   snapshot: Snapshot,
   { library, stuckAfterMs }: Rules,
 ): Trace | undefined {
+  const entry = library.symptom(symptom.id);
+  if (!entry.playbook.enabled) return undefined;
   const chain = follow(symptom, snapshot);
   if (!chain) return undefined;
   const cause = library.cause(chain.root.cause);
+  if (!cause.playbook.enabled) return undefined;
+  // A card names the playbook of its root, so a team's settings for that one come first.
+  const { for: waitMs = entry.for, severity = entry.severity } = cause.playbook.overrides;
   const sinceMs =
     Date.parse(symptom.since ?? symptom.object.metadata.creationTimestamp ?? '') || snapshot.now;
   const waited = (from: number, limit = 0): boolean =>
@@ -81,9 +87,9 @@ function trace(
 
   const overdue =
     !cause.quiet &&
-    waited(sinceMs, library.symptom(symptom.id).for) &&
+    waited(sinceMs, waitMs) &&
     (cause.for === undefined || waited(Date.parse(chain.root.since ?? '') || sinceMs, cause.for));
-  return { ...chain, symptom, sinceMs, overdue };
+  return { ...chain, symptom, severity, sinceMs, overdue };
 }
 
 /** The start of the key of a blind spot that is the program's or a playbook's fault. */

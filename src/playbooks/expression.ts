@@ -1,5 +1,57 @@
-import { Environment } from '@marcbachmann/cel-js';
+import { createRequire } from 'node:module';
+import {
+  type ASTNode,
+  Environment,
+  EvaluationError,
+  Optional,
+  type ParseResult,
+} from '@marcbachmann/cel-js';
+import type * as Re2 from 're2js';
+import { messageOf } from '../errors.ts';
+import { formatDuration, SECOND } from '../text/duration.ts';
 import { plural } from '../text/phrases.ts';
+import { tame } from '../text/untrusted.ts';
+
+export type Scope = Record<string, unknown>;
+
+/**
+ * Cost is counted, not timed, so that a busy machine never makes a playbook faulty. A step is one
+ * turn of a loop. This many take some tens of milliseconds.
+ */
+const STEP_LIMIT = 100_000;
+const CHARACTERS_A_STEP = 16;
+const LOOPS = new Set(['all', 'exists', 'exists_one', 'map', 'filter']);
+const PATTERNS_KEPT = 500;
+
+export class TooSlow extends Error {}
+const tooSlow = new TooSlow(`it takes more than ${STEP_LIMIT} steps`);
+
+let steps = 0;
+let deadline = 0;
+
+/** Every step so far. Subtract an earlier reading to learn what some evaluations cost. */
+export function stepsTaken(): number {
+  return steps;
+}
+
+function charge(cost: number): void {
+  steps += cost;
+  if (steps > deadline) throw tooSlow;
+}
+
+const patterns = new Map<string, Re2.RE2JS>();
+
+/** Throws if `source` is not in RE2's syntax. */
+export function patternOf(source: string): Re2.RE2JS {
+  const known = patterns.get(source);
+  if (known) return known;
+  // Loaded on first use, since most playbooks have no pattern.
+  const { RE2JS } = createRequire(import.meta.url)('re2js') as typeof Re2;
+  const pattern = RE2JS.compile(source);
+  if (patterns.size === PATTERNS_KEPT) patterns.clear();
+  patterns.set(source, pattern);
+  return pattern;
+}
 
 const environment = new Environment({
   unlistedVariablesAreDyn: true,
@@ -12,18 +64,109 @@ const environment = new Environment({
   .registerFunction(
     'plural(int, string, string): string',
     (count: bigint, one: string, many: string) => plural(Number(count), one, many),
-  );
+  )
+  .registerFunction('string.matches_re2(string): bool', (text: string, pattern: string) => {
+    charge(Math.ceil(text.length / CHARACTERS_A_STEP));
+    return patternOf(pattern).test(text);
+  })
+  .registerFunction('list.counted(): dyn', counted)
+  .registerFunction('map.counted(): dyn', counted);
 
-export type Scope = Record<string, unknown>;
-type Program = (scope: Scope) => unknown;
+function counted(items: object): object {
+  charge(Array.isArray(items) ? items.length : Object.keys(items).length);
+  return items;
+}
 
-const programs = new Map<string, Program>();
+const syntaxTrees = new Map<string, ASTNode>();
+const programs = new Map<string, ParseResult>();
 
-/** Throws if `source` is not CEL. */
-export function compile(source: string): Program {
-  const program = programs.get(source) ?? (environment.parse(source) as Program);
-  programs.set(source, program);
-  return program;
+/** The expression as it was written. Throws if `source` is not CEL. */
+export function syntaxOf(source: string): ASTNode {
+  const tree = syntaxTrees.get(source) ?? environment.parse(source).ast;
+  syntaxTrees.set(source, tree);
+  return tree;
+}
+
+/** The type of an expression's value, often `dyn`. Throws if its parts do not fit together. */
+export function typeOfExpression(source: string): string {
+  const { type = 'dyn', error } = environment.check(source);
+  if (error) throw error;
+  return type;
+}
+
+export function childrenOf(node: ASTNode): ASTNode[] {
+  if (node.op === 'value' || node.op === 'id') return [];
+  const parts: unknown[] = [node.args].flat(2);
+  return parts.filter((part): part is ASTNode => typeof part === 'object');
+}
+
+export function nodesOf(node: ASTNode): ASTNode[] {
+  return [node, ...childrenOf(node).flatMap(nodesOf)];
+}
+
+/**
+ * cel-js has no cost limit, and its `matches` backtracks and cannot be replaced. So each loop is
+ * made to count its items first, and `matches` is renamed to a function that takes linear time.
+ */
+function bounded(source: string): string {
+  const edits = nodesOf(syntaxOf(source)).flatMap((node) => {
+    if (node.op !== 'rcall') return [];
+    const [name, receiver] = node.args;
+    if (name !== 'matches' && !LOOPS.has(name)) return [];
+    const between = /^(\/\/.*|[\s).?])*/.exec(source.slice(receiver.end))?.[0] ?? '';
+    const text = name === 'matches' ? 'matches_re2' : `counted().${name}`;
+    return { at: receiver.end + between.length, name, text };
+  });
+  return edits
+    .sort((a, b) => b.at - a.at)
+    .reduce(
+      (all, { at, name, text }) => all.slice(0, at) + text + all.slice(at + name.length),
+      source,
+    );
+}
+
+/** An empty optional is null. Throws `TooSlow`, or whatever the expression does. */
+export function evaluate(source: string, scope: Scope): unknown {
+  let program = programs.get(source);
+  if (!program) programs.set(source, (program = environment.parse(bounded(source))));
+
+  // A key is absent on most objects, and recording a stack for each would be most of the cost.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  deadline = steps + STEP_LIMIT;
+  try {
+    const value: unknown = program(scope);
+    // `||` and `exists` may swallow an error.
+    if (steps > deadline) throw tooSlow;
+    return value instanceof Optional ? value.orValue(null) : value;
+  } catch (error) {
+    throw steps > deadline ? tooSlow : error;
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
+const ABSENCES = new Set(['no_such_key', 'index_out_of_bounds', 'optional_value_missing']);
+
+/** Whether an evaluation failed only for want of a field. */
+export function isAbsence(error: unknown): boolean {
+  return error instanceof EvaluationError && ABSENCES.has(error.code);
+}
+
+export function summaryOf(error: unknown): string {
+  const [line = ''] = messageOf(error).split('\n');
+  return tame(line.replace('matches_re2', 'matches').replace('.counted()', ' as a list'), 160);
+}
+
+/** Undefined for null, lists and maps. */
+export function textOf(value: unknown): string | undefined {
+  if (typeof value === 'string') return value;
+  if (typeof value === 'bigint' || typeof value === 'number' || typeof value === 'boolean') {
+    return String(value);
+  }
+  if (value instanceof Date) return value.toJSON()?.replace('.000Z', 'Z');
+  if (value?.constructor?.name !== 'Duration') return undefined;
+  return formatDuration(Number((value as { seconds: bigint }).seconds) * SECOND);
 }
 
 /** CEL has no undefined, and does not mix whole numbers with JavaScript's doubles. */
@@ -33,4 +176,14 @@ export function toCel(value: unknown): unknown {
   if (Array.isArray(value)) return value.map(toCel);
   if (typeof value !== 'object') return value;
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, toCel(inner)]));
+}
+
+export function fromCel(value: unknown): unknown {
+  if (typeof value === 'bigint') return Number(value);
+  if (Array.isArray(value)) return value.map(fromCel);
+  if (typeof value !== 'object' || value === null) return value;
+  return (
+    textOf(value) ??
+    Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, fromCel(inner)]))
+  );
 }

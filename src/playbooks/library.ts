@@ -1,26 +1,48 @@
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { z } from 'zod';
 import type { Kind } from '../cluster/objects/kind.ts';
-import { parseYamlFile, readYamlFile } from '../config/yaml-file.ts';
+import { faultAt, parseYamlFile, readYamlDocuments } from '../config/yaml-file.ts';
 import type { Detector } from '../diagnosis/blocker.ts';
 import { families } from '../diagnosis/families.ts';
-import { builtInPlaybook, type CauseEntry, type Playbook, type SymptomEntry } from './schema.ts';
-import type { PlaybookSettings } from './settings.ts';
+import { messageOf, UserError } from '../errors.ts';
+import { remedies } from '../remedies/registry.ts';
+import type { Remedy } from '../remedies/remedy.ts';
+import { detectorsFor } from './declared/detector.ts';
+import { remediesOf } from './declared/remedy.ts';
+import { viewsFor } from './declared/view.ts';
+import { playbookFilesIn } from './folder.ts';
+import type { Playbook } from './playbook.ts';
+import type { CauseEntry, SymptomEntry } from './schema.ts';
+import { extension, type PlaybookSettings } from './settings.ts';
+import { hasKey, Shelf } from './shelf.ts';
 
-const BUILT_IN = fileURLToPath(new URL('../../playbooks', import.meta.url));
+export const BUILT_IN_FOLDER = fileURLToPath(new URL('../../playbooks', import.meta.url));
 
 export type InPlaybook<T> = T & { playbook: Playbook };
 
-/** The playbooks in force. */
+/** The playbooks, and all that follows from them. */
 export class Library {
-  readonly detectors: readonly Detector[] = families.flatMap(({ detectors }) => detectors);
+  readonly detectors: readonly Detector[];
   /** Views of objects that playbooks need beyond the registered kinds. */
-  readonly kinds: readonly Kind[] = [];
+  readonly kinds: readonly Kind[];
+  /** The built-in ones, and those that playbooks declare. */
+  readonly remedies: readonly Remedy[];
   readonly #symptoms: Map<string, InPlaybook<SymptomEntry>>;
   readonly #causes: Map<string, InPlaybook<CauseEntry>>;
 
-  constructor(readonly playbooks: readonly Playbook[]) {
+  constructor(
+    /** Those that are switched off too. */
+    readonly playbooks: readonly Playbook[],
+    /** What a faulty expression has cost, by playbook. Each check notes these as blind spots. */
+    readonly faults: ReadonlyMap<string, string> = new Map(),
+  ) {
+    const views = viewsFor(playbooks.filter(({ enabled }) => enabled));
+    this.kinds = views.map(({ kind }) => kind);
+    this.detectors = [
+      ...families.flatMap(({ detectors }) => detectors),
+      ...views.flatMap(detectorsFor),
+    ];
+    this.remedies = [...remedies, ...playbooks.flatMap(remediesOf)];
     this.#symptoms = index(playbooks, ({ symptoms }) => symptoms);
     this.#causes = index(playbooks, ({ causes }) => causes);
   }
@@ -31,6 +53,11 @@ export class Library {
 
   cause(id: string): InPlaybook<CauseEntry> {
     return required(this.#causes, id);
+  }
+
+  /** Undefined when, say, a stored plan outlives the playbook that declared its remedy. */
+  remedy(id: string): Remedy | undefined {
+    return this.remedies.find((remedy) => remedy.id === id);
   }
 }
 
@@ -55,14 +82,45 @@ function required<T>(entries: Map<string, T>, id: string): T {
 }
 
 export interface LibraryOptions {
-  /** A team's own playbooks. */
+  /** A team's own playbooks: a folder, or one file. */
   folder?: string;
+  /** From the configuration file. They come after the folder's `extends` files. */
   settings?: PlaybookSettings;
 }
 
-export function loadLibrary(_options: LibraryOptions = {}): Library {
-  const files = readdirSync(BUILT_IN).filter((name) => name.endsWith('.yaml'));
-  return new Library(
-    files.map((name) => parseYamlFile(readYamlFile(join(BUILT_IN, name)), builtInPlaybook)),
+/** Throws one error that names every faulty file. */
+export function loadLibrary({ folder, settings = {} }: LibraryOptions = {}): Library {
+  const shelf = new Shelf(remedies.map(({ id }) => id));
+  for (const file of playbookFilesIn(BUILT_IN_FOLDER).flatMap(readYamlDocuments)) {
+    shelf.addBuiltIn(file);
+  }
+
+  const errors: string[] = [];
+  const each = <T, R>(items: readonly T[], work: (item: T) => R): R[] =>
+    items.flatMap((item) => {
+      try {
+        return [work(item)];
+      } catch (error) {
+        if (!(error instanceof UserError)) throw error;
+        errors.push(messageOf(error));
+        return [];
+      }
+    });
+
+  const files = each(folder === undefined ? [] : playbookFilesIn(folder), readYamlDocuments).flat();
+  const extensions = files.filter((file) => hasKey(file, 'extends'));
+  const own = files.filter((file) => !extensions.includes(file));
+  each(own, (file) => shelf.addOwn(file));
+  each(extensions, (file) => {
+    const { extends: id, ...adjustment } = parseYamlFile(file, extension);
+    shelf.adjust(id, adjustment, (path, message) => faultAt(file, path, message), ['extends']);
+  });
+  each(Object.entries(settings), ([id, adjustment]) =>
+    shelf.adjust(id, adjustment, (path, message) => {
+      return `In the configuration, ${z.core.toDotPath(['playbooks', id, ...path])} ${message}`;
+    }),
   );
+
+  if (errors.length > 0) throw new UserError([...errors, ...shelf.faults.values()].join('\n'));
+  return new Library([...shelf.playbooks.values()], shelf.faults);
 }

@@ -7,7 +7,8 @@ import { tame } from '../text/untrusted.ts';
 import { FAULT } from './examine.ts';
 import { type Scope, toCel } from './expression.ts';
 import type { InPlaybook, Library } from './library.ts';
-import type { CauseEntry, Playbook } from './schema.ts';
+import type { Playbook } from './playbook.ts';
+import type { CauseEntry, StepEntry } from './schema.ts';
 import { Filler } from './template.ts';
 
 const WHY_LIMIT = 600;
@@ -40,7 +41,8 @@ interface Chapter {
   fill: Filler;
 }
 
-export function narrate({ links, root }: Chain, library: Library): Story {
+export function narrate(chain: Chain & { symptom?: Symptom }, library: Library): Story {
+  const { links, root, symptom } = chain;
   const chapterOf = (link: Link, cause: string): Chapter => {
     const entry = library.cause(cause);
     return { entry, fill: fillerFor(link, link.facts, entry.playbook) };
@@ -48,7 +50,17 @@ export function narrate({ links, root }: Chain, library: Library): Story {
   const chapters = links.flatMap((link) => (link.cause ? [chapterOf(link, link.cause)] : []));
   const last = chapterOf(root, root.cause);
   const usesOc = chapters.some(({ entry }) => entry.playbook.cli === 'oc');
-  const steps = chapters.flatMap((chapter) => stepsOf(chapter, usesOc));
+  // A team's added steps are filled in once, from their playbook's link nearest the root.
+  const fillers = new Map<Playbook, Filler>();
+  if (symptom) {
+    const { playbook } = library.symptom(symptom.id);
+    fillers.set(playbook, fillerFor(links[0] as Link, {}, playbook));
+  }
+  for (const { entry, fill } of chapters) fillers.set(entry.playbook, fill);
+  const steps = [
+    ...chapters.flatMap(({ entry, fill }) => stepsOf(entry.steps, fill, usesOc)),
+    ...[...fillers].flatMap(([{ addedSteps }, fill]) => stepsOf(addedSteps, fill, false)),
+  ];
   const warnings = chapters.flatMap(({ entry, fill }) =>
     entry.warnings.map((text) => fill.words(text)),
   );
@@ -88,14 +100,14 @@ function whyFrom(sentences: string[]): string {
   return why;
 }
 
-function stepsOf({ entry, fill }: Chapter, usesOc: boolean): Step[] {
+function stepsOf(steps: readonly StepEntry[], fill: Filler, usesOc: boolean): Step[] {
   const resultOf = (check: string | undefined): Step['result'] => {
     if (check === undefined) return 'manual';
     const passed = fill.test(check);
     if (passed === undefined) return 'unknown';
     return passed ? 'passed' : 'failed';
   };
-  return entry.steps
+  return steps
     .filter(({ when }) => when === undefined || fill.test(when))
     .map(({ text, check, evidence, command }) => ({
       text: fill.words(text),
@@ -105,12 +117,20 @@ function stepsOf({ entry, fill }: Chapter, usesOc: boolean): Step[] {
     }));
 }
 
-/** Every entry can use `kind`, `name`, `ns` and `workload` beside its own facts. */
-function fillerFor({ object, snapshot }: Link, facts: Facts, playbook: Playbook): Filler {
+/** Every entry can use `kind`, `name`, `ns`, `workload` and `now` beside its own facts. */
+export function scopeOf({ object, snapshot }: Link, facts: Facts): Scope {
   const { name, namespace = '' } = object.metadata;
   const workload = workloadNameOf(object).name;
   const scope = toCel({ kind: object.kind, name, ns: namespace, workload, ...facts }) as Scope;
-  return new Filler(scope, (fault) => {
-    snapshot.noteBlindSpot(FAULT + playbook.id, `In playbook ${playbook.id}, ${fault}.`);
-  });
+  return { now: new Date(snapshot.now), ...scope };
+}
+
+export function fillerFor(
+  link: Link,
+  facts: Facts,
+  { id, detect }: Pick<Playbook, 'id' | 'detect'>,
+): Filler {
+  const onFault = (fault: string): void =>
+    link.snapshot.noteBlindSpot(FAULT + id, `In playbook ${id}, ${fault}.`);
+  return new Filler(scopeOf(link, facts), onFault, detect !== undefined);
 }

@@ -1,22 +1,10 @@
 import { z } from 'zod';
 import { duration } from '../config/yaml-file.ts';
-import { messageOf } from '../errors.ts';
-import { compile } from './expression.ts';
-import { expressionsIn } from './template.ts';
 
-function checkSyntax(source: string, context: z.RefinementCtx): void {
-  try {
-    compile(source);
-  } catch (error) {
-    context.addIssue(`has faulty CEL in "${source.trim()}": ${messageOf(error).split('\n')[0]}.`);
-  }
-}
+/** YAML reads an unquoted `false` as a boolean, which is CEL too. */
+export const expression = z.union([z.string(), z.boolean().transform(String)]);
 
-export const expression = z.string().superRefine(checkSyntax);
-
-export const template = z.string().superRefine((text, context) => {
-  for (const source of expressionsIn(text)) checkSyntax(source, context);
-});
+export const template = z.string();
 
 export const identifier = z
   .string()
@@ -36,11 +24,12 @@ export const step = z.strictObject({
   check: expression
     .optional()
     .describe('True passes, false fails, null is unknown. Without it, the step is for a person.'),
-  evidence: template.optional(),
+  evidence: template.optional().describe('Shown beside the result.'),
   command: template
     .optional()
     .describe('Values are quoted for the shell, so put no quotes around them.'),
 });
+export type StepEntry = z.output<typeof step>;
 
 const symptomEntry = z.strictObject({
   title: template,
@@ -69,4 +58,4 @@ export const builtInPlaybook = z.strictObject({
   symptoms: z.record(identifier, symptomEntry).default({}),
   causes: z.record(identifier, causeEntry),
 });
-export type Playbook = z.output<typeof builtInPlaybook>;
+export type BuiltInPlaybook = z.output<typeof builtInPlaybook>;

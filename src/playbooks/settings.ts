@@ -9,8 +9,15 @@ export const adjustment = z.strictObject({
     .optional()
     .describe('False silences its symptoms, and the incidents whose root cause it holds.'),
   for: duration.optional().describe("Replaces the playbook's waiting times."),
-  severity: severity.optional(),
+  severity: severity.optional().describe('Replaces the severity of its incidents.'),
   steps: z.array(step).optional().describe("Shown after the playbook's own."),
+});
+export type Adjustment = z.output<typeof adjustment>;
+
+/** The same, as a file among a team's playbooks. */
+export const extension = z.strictObject({
+  extends: z.string().describe('The id of the playbook to change.'),
+  ...adjustment.shape,
 });
 
 /** By playbook id. `loadLibrary` checks the ids, since a folder of playbooks adds to them. */

@@ -1,7 +1,6 @@
-import { messageOf } from '../errors.ts';
 import { listed, shellWord } from '../text/phrases.ts';
 import { tame } from '../text/untrusted.ts';
-import { compile, type Scope } from './expression.ts';
+import { evaluate, isAbsence, type Scope, summaryOf, textOf } from './expression.ts';
 
 const PLACEHOLDER = /\{\{(.+?)\}\}/gs;
 /** Room for a controller's message, with some of the 600 characters of `why` left over. */
@@ -12,11 +11,23 @@ export function expressionsIn(template: string): string[] {
   return [...template.matchAll(PLACEHOLDER)].map(([, source = '']) => source);
 }
 
+/** The expression, when a template is nothing else. */
+export function soleExpression(template: string): string | undefined {
+  const [source] = expressionsIn(template);
+  return template.trim() === `{{${source}}}` ? source : undefined;
+}
+
+export function substitute(template: string, fill: (source: string) => string): string {
+  return template.replace(PLACEHOLDER, (_, source: string) => fill(source));
+}
+
 /** Fills in one playbook entry. A faulty expression is reported, and reads as unknown. */
 export class Filler {
   constructor(
     private readonly scope: Scope,
     private readonly onFault: (fault: string) => void,
+    /** Set when the scope holds a cluster's object, which may lack any field. */
+    private readonly allowsAbsence = false,
   ) {}
 
   /** A list reads as "a, b, c and 4 more". */
@@ -43,7 +54,7 @@ export class Filler {
   }
 
   #fill(template: string, join: (values: string[]) => string): string {
-    const filled = template.replace(PLACEHOLDER, (_, source: string) => {
+    const filled = substitute(template, (source) => {
       const value = this.#evaluate(source);
       return join((Array.isArray(value) ? value : [value]).map(shown));
     });
@@ -52,11 +63,10 @@ export class Filler {
 
   #evaluate(source: string): unknown {
     try {
-      return compile(source)(this.scope);
+      return evaluate(source, this.scope);
     } catch (error) {
-      this.onFault(
-        `"${source.trim()}" failed: ${tame(messageOf(error).split('\n')[0] ?? '', 120)}`,
-      );
+      if (this.allowsAbsence && isAbsence(error)) return null;
+      this.onFault(`"${source.trim()}" failed: ${summaryOf(error)}`);
       return null;
     }
   }
@@ -64,7 +74,5 @@ export class Filler {
 
 function shown(value: unknown): string {
   if (typeof value === 'string') return tame(value, VALUE_LIMIT);
-  const isScalar =
-    typeof value === 'bigint' || typeof value === 'number' || typeof value === 'boolean';
-  return isScalar ? String(value) : 'unknown';
+  return textOf(value) ?? 'unknown';
 }

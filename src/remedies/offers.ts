@@ -5,7 +5,6 @@ import { contained } from '../playbooks/examine.ts';
 import type { Library } from '../playbooks/library.ts';
 import { tame } from '../text/untrusted.ts';
 import { objectionTo } from './guards.ts';
-import { remedyById } from './registry.ts';
 import type { Input, Plan, Remedy, Risk, Situation } from './remedy.ts';
 import { typeOf } from './writes/registry.ts';
 
@@ -42,7 +41,8 @@ export function offersFor(
   const offers = new Map<string, Offer>();
   for (const link of chain.links.toReversed()) {
     for (const id of link.cause ? library.cause(link.cause).remedies : []) {
-      if (offers.has(id)) continue;
+      const remedy = library.remedy(id);
+      if (!remedy || offers.has(id)) continue;
       const { snapshot } = link;
       const situation = {
         link,
@@ -52,7 +52,7 @@ export function offersFor(
         input: past?.inputs[id],
         earlierRuns: past?.runs[id] ?? 0,
       };
-      const offer = contained(snapshot, `remedy ${id}`, () => offerOf(remedyById(id), situation));
+      const offer = contained(snapshot, `remedy ${id}`, () => offerOf(remedy, situation));
       if (offer) offers.set(id, offer);
     }
   }

@@ -29,9 +29,3 @@ export const remedies: readonly Remedy[] = [
   // OpenShift upgrades
   labelMasters,
 ];
-
-export function remedyById(id: string): Remedy {
-  const remedy = remedies.find((candidate) => candidate.id === id);
-  if (!remedy) throw new Error(`There is no remedy named ${id}.`);
-  return remedy;
-}

@@ -28,9 +28,10 @@ export class Discovery {
 
   constructor(private readonly api: ClusterApi) {}
 
-  /** A kind in the most preferred version that has it. */
-  async find(group: string, kind: string): Promise<Served | undefined> {
-    for (const apiVersion of (await this.#versions()).get(group) ?? []) {
+  /** A kind in the `wanted` version, or else in the most preferred one that has it. */
+  async find(group: string, kind: string, wanted?: string): Promise<Served | undefined> {
+    const versions = (await this.#versions()).get(group) ?? [];
+    for (const apiVersion of [...versions.filter((one) => one === wanted), ...versions]) {
       const served = (await this.#resources(apiVersion)).find((resource) => resource.kind === kind);
       if (served) return served;
     }

@@ -76,7 +76,7 @@ export class Feed {
   /** Returns how long to wait before listing again. */
   async #listAndWatch(): Promise<number> {
     const { api, kind, load, onPage } = this.options;
-    const served = await api.discovery.find(kind.group, kind.kind);
+    const served = await api.discovery.find(kind.group, kind.kind, kind.apiVersion);
     this.#absent = !served;
     if (!served) {
       this.#show({ table: new Table(), complete: true });

@@ -7,6 +7,8 @@ export interface Kind<T extends KubeObject = KubeObject> {
   id: string;
   group: string;
   kind: string;
+  /** Read in this version where the cluster serves it. Otherwise in the one that it prefers. */
+  apiVersion?: string;
   schema: z.ZodType<T>;
   /** Completes "…, which hides …" in the blind spot for this kind. */
   hides: string;

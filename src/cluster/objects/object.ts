@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Condition, count, flag, listOf, text, textMap, texts } from './fields.ts';
 
 /** These annotations hold a copy of a whole object, environment values and Secret data included. */
-const OBJECT_COPIES = [
+export const OBJECT_COPIES = [
   'kubectl.kubernetes.io/last-applied-configuration',
   'kapp.k14s.io/original',
   'objectset.rio.cattle.io/applied',

@@ -1,0 +1,105 @@
+import colors from 'picocolors';
+import { UserError } from '../errors.ts';
+import { playbookFilesIn } from '../playbooks/folder.ts';
+import { loadLibrary } from '../playbooks/library.ts';
+import {
+  type PlaybookSummary,
+  type StepSummary,
+  summariesOf,
+  summaryById,
+} from '../playbooks/summary.ts';
+import { formatDuration } from '../text/duration.ts';
+import { plural } from '../text/phrases.ts';
+
+interface Options {
+  playbooks?: string;
+  output?: 'text' | 'json';
+}
+
+export function list({ playbooks: folder, output }: Options): Promise<number> {
+  const summaries = summariesOf(loadLibrary({ folder }));
+  return print(output === 'json' ? JSON.stringify(summaries, null, 2) : listText(summaries));
+}
+
+export function show(id: string, { playbooks: folder, output }: Options): Promise<number> {
+  const summary = summaryById(loadLibrary({ folder }), id);
+  return print(output === 'json' ? JSON.stringify(summary, null, 2) : showText(summary));
+}
+
+export function validate(path: string | undefined, options: Options): Promise<number> {
+  const folder = path ?? options.playbooks;
+  if (folder === undefined) throw new UserError('Name the folder or file to validate.');
+  const files = playbookFilesIn(folder);
+  if (files.length === 0) throw new UserError(`${folder} holds no .yaml or .yml file.`);
+  const { faults, playbooks } = loadLibrary({ folder });
+  if (faults.size > 0) throw new UserError([...faults.values()].join('\n'));
+  const own = playbooks.filter(({ file }) => file).length;
+  return print(
+    `${plural(files.length, 'file is', 'files are')} valid, with ${plural(own, 'playbook')} of your own.`,
+  );
+}
+
+function print(text: string): Promise<number> {
+  console.log(text);
+  return Promise.resolve(0);
+}
+
+function stateOf({ enabled, fault }: PlaybookSummary): string {
+  if (fault) return 'faulty';
+  return enabled ? 'on' : 'off';
+}
+
+function listText(summaries: PlaybookSummary[]): string {
+  const rows = [
+    ['ID', 'STATE', 'WAITS', 'SUMMARY'],
+    ...summaries.map((one) => [one.id, stateOf(one), one.waits || '-', one.summary]),
+  ];
+  const widthOf = (column: number): number =>
+    Math.max(...rows.map((row) => row[column]?.length ?? 0));
+  const lines = rows.map((row) =>
+    row
+      .map((cell, at) => cell.padEnd(widthOf(at)))
+      .join('  ')
+      .trimEnd(),
+  );
+  return [
+    ...lines,
+    ...summaries.flatMap(({ fault }) => (fault ? ['', colors.yellow(fault)] : [])),
+  ].join('\n');
+}
+
+function showText(playbook: PlaybookSummary): string {
+  const { id, summary, file, fault, detects, symptoms, causes, addedSteps } = playbook;
+  const section = (heading: string, lines: string[]): string[] =>
+    lines.length > 0 ? ['', colors.bold(heading), ...lines.map((line) => `  ${line}`)] : [];
+  return [
+    `${colors.bold(id)} · ${stateOf(playbook)} · ${file ?? 'built in'}`,
+    summary,
+    ...(fault ? [colors.yellow(fault)] : []),
+    ...section('Notices', [
+      ...symptoms.map(
+        ({ title, severity, forMs }) => `${title} · ${severity} after ${formatDuration(forMs)}`,
+      ),
+      ...(detects ? [colors.dim(`${detects.kind} where ${detects.when}`)] : []),
+    ]),
+    ...causes.flatMap((cause) =>
+      section(detects ? 'Says' : `Cause ${cause.id}`, [
+        cause.why,
+        ...(cause.quiet ? [colors.dim('Never an incident.')] : []),
+        ...(cause.forMs === undefined
+          ? []
+          : [colors.dim(`Normal for ${formatDuration(cause.forMs)}.`)]),
+        ...cause.steps.map(stepLine),
+        ...cause.remedies.map(
+          ({ id: remedy, title, risk }) =>
+            `${colors.green(`Fix (${risk} risk):`)} ${title} [${remedy}]`,
+        ),
+      ]),
+    ),
+    ...section('Steps that your team added', addedSteps.map(stepLine)),
+  ].join('\n');
+}
+
+function stepLine({ text, checked }: StepSummary): string {
+  return `${colors.cyan(checked ? 'Checks:' : 'To do: ')} ${text}`;
+}

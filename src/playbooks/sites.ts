@@ -1,0 +1,107 @@
+import type { Path } from '../config/yaml-file.ts';
+import { didYouMean } from '../text/suggest.ts';
+import { nodesOf, patternOf, summaryOf, syntaxOf, typeOfExpression } from './expression.ts';
+import { addReach, Reach } from './reach.ts';
+import type { BuiltInPlaybook, StepEntry } from './schema.ts';
+import { expressionsIn } from './template.ts';
+
+/** What every expression but those under `detect` can use. */
+export const COMMON_VARIABLES = ['kind', 'name', 'ns', 'workload', 'now'];
+
+/** An expression, and where in its file it stands. */
+export interface Site {
+  path: Path;
+  source: string;
+  /** It must be true or false. */
+  isTest?: boolean;
+  /** Left out where TypeScript supplies the facts. */
+  variables?: readonly string[];
+}
+
+export function testAt(path: Path, source: string | undefined): Site[] {
+  return source === undefined ? [] : [{ path, source, isTest: true }];
+}
+
+/** The expressions of a template. A `{{` that is never closed counts as a faulty one. */
+export function templateAt(path: Path, text = ''): Site[] {
+  const unclosed = /\{\{(?![^]*\}\})[^]*/.exec(text) ?? [];
+  return [...expressionsIn(text), ...unclosed].map((source) => ({ path, source }));
+}
+
+export function sitesOfSteps(path: Path, steps: readonly StepEntry[]): Site[] {
+  return steps.flatMap((step, at) => [
+    ...(['when', 'check'] as const).flatMap((key) => testAt([...path, at, key], step[key])),
+    ...(['text', 'evidence', 'command'] as const).flatMap((key) =>
+      templateAt([...path, at, key], step[key]),
+    ),
+  ]);
+}
+
+export function sitesOfBuiltIn({ symptoms, causes }: BuiltInPlaybook): Site[] {
+  return [
+    ...Object.entries(symptoms).flatMap(([id, { title }]) =>
+      templateAt(['symptoms', id, 'title'], title),
+    ),
+    ...Object.entries(causes).flatMap(([id, cause]) => [
+      ...(['why', 'end', 'handoff'] as const).flatMap((key) =>
+        templateAt(['causes', id, key], cause[key]),
+      ),
+      ...cause.warnings.flatMap((text, at) => templateAt(['causes', id, 'warnings', at], text)),
+      ...sitesOfSteps(['causes', id, 'steps'], cause.steps),
+    ]),
+  ];
+}
+
+export function using(variables: readonly string[], sites: readonly Site[]): Site[] {
+  return sites.map((site) => ({ ...site, variables }));
+}
+
+/** The variables that the expressions use, and what they read of each. */
+export function reachOf(sites: readonly Pick<Site, 'source'>[]): Reach {
+  const variables = new Reach();
+  for (const { source } of sites) addReach(source, variables);
+  return variables;
+}
+
+/** What can be seen to be wrong without an object, worded to follow the site's path. */
+export function faultIn(site: Site): string | undefined {
+  const { source, isTest, variables } = site;
+  if (source.startsWith('{{')) {
+    return isTest ? 'is CEL already. Remove the {{ }}.' : 'has a {{ that is not closed. Add }}.';
+  }
+  let type: string;
+  try {
+    type = typeOfExpression(source);
+    checkPatterns(source);
+  } catch (error) {
+    return `has faulty CEL in "${source.trim()}": ${summaryOf(error)}.${fixFor(source)}`;
+  }
+  const unknown = [...reachOf([site]).fields.keys()].find(
+    (name) => variables?.includes(name) === false,
+  );
+  if (unknown !== undefined && variables) {
+    const isField = variables.includes('object') && /^(metadata|spec|status|data)$/.test(unknown);
+    const hint = isField ? ` Did you mean object.${unknown}?` : didYouMean(unknown, variables);
+    return `uses ${unknown}, which is not defined here.${hint || ` Use one of: ${variables.join(', ')}; put text in quotes.`}`;
+  }
+  const canBeTest = /^(bool|dyn|null|optional<(bool|dyn)>)$/.test(type);
+  return isTest && !canBeTest ? `must be true or false, but is of type ${type}.` : undefined;
+}
+
+function checkPatterns(source: string): void {
+  for (const node of nodesOf(syntaxOf(source))) {
+    const [pattern] = node.op === 'rcall' && node.args[0] === 'matches' ? node.args[2] : [];
+    if (pattern?.op === 'value' && typeof pattern.args === 'string') patternOf(pattern.args);
+  }
+}
+
+const SLIPS: [RegExp, string][] = [
+  [/[‘’“”]/, ' Use straight quotes.'],
+  [/^\s*\./, ' Start with a variable, as in object.metadata.name.'],
+  [/[^=!<>]=[^=]/, ' Compare with ==.'],
+  [/\s(and|or|not)\s/i, ' Write &&, || and !.'],
+];
+
+function fixFor(source: string): string {
+  return SLIPS.find(([slip]) => slip.test(source))?.[1] ?? '';
+}

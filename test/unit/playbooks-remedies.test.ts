@@ -1,0 +1,130 @@
+import { describe, expect, it } from 'vitest';
+import { libraryOf, playbook, run, widget } from '../support/playbooks.ts';
+
+const fix = (patch, more = {}) => ({
+  id: 'fix',
+  title: 'Fix {{ name }}',
+  risk: 'low',
+  effect: 'It runs.',
+  patch,
+  ...more,
+});
+const libraryWith = (...remedies) => libraryOf(playbook({ when: true }, { remedies }));
+const offerFor = (remedy, parts) =>
+  run(libraryWith(remedy), [widget('w', parts)]).findings[0].remedies[0];
+
+describe('a declared patch', () => {
+  it('is planned field by field, with the old values and exact new ones', () => {
+    const patch = {
+      metadata: { labels: { lock: null, was: '{{ object.spec.size }}' } },
+      spec: {
+        size: '{{ object.spec.size + 1 }}',
+        same: true,
+        parts: [{ name: 'b', image: 'x:{{ object.spec.size }}' }],
+        zones: ['z'],
+      },
+    };
+    const offer = offerFor(fix(patch), {
+      metadata: { labels: { lock: 'held' } },
+      spec: {
+        size: 2,
+        same: true,
+        parts: [{ name: 'a' }, { name: 'b', image: 'x:1' }],
+        zones: ['y'],
+      },
+    });
+
+    expect(offer).toMatchObject({ title: 'Fix w', risk: 'low', refused: null });
+    expect(offer.plan.writes).toEqual([
+      {
+        type: 'patch',
+        target: {
+          apiVersion: 'example.com/v1',
+          kind: 'Widget',
+          namespace: 'shop',
+          name: 'w',
+          uid: 'w',
+        },
+        changes: [
+          { path: ['metadata', 'labels', 'lock'], from: 'held' },
+          { path: ['metadata', 'labels', 'was'], to: '2' },
+          { path: ['spec', 'size'], from: 2, to: 3 },
+          { path: ['spec', 'parts', { where: { name: 'b' } }, 'image'], from: 'x:1', to: 'x:2' },
+          { path: ['spec', 'zones'], from: ['y'], to: ['z'] },
+        ],
+      },
+    ]);
+  });
+
+  it('can be temporary, and is found by the lookup that finds built-in remedies', () => {
+    const remedy = fix({ spec: { paused: true } }, { temporary: '1h' });
+    expect(offerFor(remedy).plan.temporary).toEqual({ subject: 'Widget/shop/w', forMs: 3_600_000 });
+
+    const library = libraryWith(remedy, 'label-masters');
+    expect(library.remedy('fix').needs).toMatchObject([
+      { kind: { kind: 'Widget' }, verb: 'patch' },
+    ]);
+    expect(library.remedy('label-masters').risk).toBe('low');
+    expect(library.remedy('gone')).toBeUndefined();
+  });
+
+  it('is not offered unless its `when` is known to hold', () => {
+    expect(offerFor(fix({ spec: { a: 1 } }, { when: 'object.spec.safe' }))).toBeUndefined();
+  });
+
+  it.each([
+    [
+      'the object opts out',
+      { spec: { a: 1 } },
+      { metadata: { annotations: { 'unstick.io/no-remedies': 'true' } } },
+      /opts out/,
+    ],
+    [
+      'Flux would revert it',
+      { spec: { a: 1 } },
+      { metadata: { labels: { 'kustomize.toolkit.fluxcd.io/name': 'apps' } } },
+      /would revert/,
+    ],
+    ['a value is absent', { spec: { a: 'v{{ object.spec.b }}' } }, {}, /is not set/],
+    ['an optional is empty', { spec: { a: '{{ object.?spec }}' } }, {}, /has no value/],
+    [
+      'the list item is absent',
+      { spec: { parts: [{ name: 'b', a: 1 }] } },
+      { spec: { parts: [] } },
+      /no item/,
+    ],
+    ['it changes nothing', { spec: { a: 1 } }, { spec: { a: 1 } }, /already/],
+    [
+      'the old value is a credential',
+      { spec: { url: 'none' } },
+      { spec: { url: 'pg://app:hunter2@db' } },
+      /credential/,
+    ],
+  ])('is refused when %s', (_, patch, parts, reason) => {
+    const offer = offerFor(fix(patch), parts);
+    expect(offer.refused).toMatch(reason);
+    expect(offer.plan).toBeUndefined();
+  });
+
+  it.each([
+    [fix({ status: { phase: 'Ready' } }), /patch.status cannot be patched/],
+    [fix({ metadata: { finalizers: [] } }), /finalizers is not a known setting/],
+    [fix({ metadata: { annotations: { 'unstick.io/no-remedies': null } } }), /is Unstick's own/],
+    [fix({ spec: { a: 1 } }, { risk: 'high' }), /attest is missing/],
+    [fix({ spec: { a: 1 } }, { risk: undefined }), /remedies\[0\].risk is missing/],
+    [fix({ spec: { a: 1 } }, { id: 'label-masters' }), /as another remedy does/],
+    ['label-master', /Did you mean label-masters\?/],
+  ])('is refused on loading (%#)', (remedy, message) => {
+    expect(() => libraryWith(remedy)).toThrow(message);
+  });
+
+  it.each([
+    [{ spec: { at: '{{ now }}' } }, /uses now/],
+    [
+      { spec: { containers: [{ name: 'a', env: [{ name: 'A', value: 'b' }] }] } },
+      /can hold secrets/,
+    ],
+  ])('switches its playbook off if it reads the clock or a hidden field (%#)', (patch, fault) => {
+    expect(libraryWith(fix(patch)).faults.get('mine')).toMatch(fault);
+  });
+});
