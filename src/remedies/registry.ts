@@ -9,6 +9,13 @@ import { forceDeletePod } from './deletions/force-delete-pod.ts';
 import { outOfService } from './deletions/out-of-service.ts';
 import { removeApiService } from './deletions/remove-api-service.ts';
 import { removeFinalizer } from './deletions/remove-finalizer.ts';
+import { releaseHook } from './machines/release-hook.ts';
+import { removeEtcdMember } from './machines/remove-etcd-member.ts';
+import { removeMachineFinalizer } from './machines/remove-machine-finalizer.ts';
+import { replaceMachine } from './machines/replace-machine.ts';
+import { replaceRegistryCa } from './machines/replace-registry-ca.ts';
+import { resume } from './machines/resume.ts';
+import { skipDetachWait, skipDrain } from './machines/skip-stage.ts';
 import { labelMasters } from './openshift/label-masters.ts';
 import type { Remedy } from './remedy.ts';
 
@@ -26,6 +33,15 @@ export const remedies: readonly Remedy[] = [
   openBudget,
   abandonDrain,
   allowDisruption,
+  // Cluster API Machines
+  resume,
+  replaceMachine,
+  skipDrain,
+  skipDetachWait,
+  releaseHook,
+  removeMachineFinalizer,
+  removeEtcdMember,
+  replaceRegistryCa,
   // OpenShift upgrades
   labelMasters,
 ];

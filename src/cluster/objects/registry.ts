@@ -1,4 +1,5 @@
 import { Budgets, HorizontalAutoscalers } from './budget.ts';
+import { clusterApiKinds } from './cluster-api.ts';
 import { Events } from './event.ts';
 import { NodeClaims, NodePools } from './karpenter.ts';
 import { type Kind, kindId } from './kind.ts';
@@ -30,6 +31,7 @@ export const kinds: readonly Kind[] = [
   Budgets,
   HorizontalAutoscalers,
   Definitions,
+  ...clusterApiKinds,
   ...openshiftKinds,
   NodePools,
   NodeClaims,

@@ -1,13 +1,17 @@
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { type CertificateSwap, certificateType } from './certificate.ts';
 import { type Delete, deleteType } from './delete.ts';
+import { type EtcdMemberRemoval, etcdMemberType } from './etcd-member.ts';
 import { type Patch, patchType } from './patch.ts';
 import { objectAt, type WriteType } from './write.ts';
 
-export type Write = Patch | Delete;
+export type Write = Patch | Delete | CertificateSwap | EtcdMemberRemoval;
 
 const types: { [W in Write as W['type']]: WriteType<W> } = {
   patch: patchType,
   delete: deleteType,
+  certificate: certificateType,
+  'etcd-member': etcdMemberType,
 };
 
 export function typeOf(write: Write): WriteType<Write> {

@@ -1,0 +1,73 @@
+import {
+  type AddressClaim,
+  AddressClaims,
+  type AddressPool,
+  addressPoolKinds,
+  Machines,
+} from '../../cluster/objects/cluster-api.ts';
+import { type KubeObject, namesOf, refOf } from '../../cluster/objects/object.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { allConditions, troubleIn, wordsOf } from './conditions.ts';
+import { explainIdleController } from './controllers.ts';
+import { explainPause } from './pause.ts';
+import { isMissing, isOwnedBy } from './relations.ts';
+
+export function openClaimOf(owner: KubeObject, snapshot: Snapshot): AddressClaim | undefined {
+  const { name, namespace } = owner.metadata;
+  return snapshot
+    .list(AddressClaims, namespace)
+    .find((claim) => !claim.status.addressRef.name && isOwnedBy(claim, { kind: owner.kind, name }));
+}
+
+export function explainAddressClaim(claim: AddressClaim, snapshot: Snapshot): Blocker | undefined {
+  const { poolRef } = claim.spec;
+  if (claim.status.addressRef.name || claim.metadata.deletionTimestamp || !poolRef)
+    return undefined;
+  const kind = addressPoolKinds.find((candidate) => candidate.kind === poolRef.kind);
+  const namespace = poolRef.kind.startsWith('Global') ? undefined : claim.metadata.namespace;
+  const pool = kind && snapshot.get(kind, poolRef.name, namespace);
+  // This provider sets no condition or event when it runs out, and old versions count nothing.
+  if (pool?.status.ipAddresses.free === 0) return waitingOn(pool, { explain: explainFullPool });
+
+  const facts = { poolKind: poolRef.kind, pool: poolRef.name };
+  const root = refOf({ kind: poolRef.kind, metadata: { name: poolRef.name, namespace } });
+  if (kind && !pool && snapshot.sees(kind)) return because('address-pool-missing', facts, { root });
+  const report = wordsOf(troubleIn(allConditions(claim)));
+  return (
+    explainPause(claim, snapshot) ??
+    (pool && (explainPause(pool, snapshot) ?? explainIdleController(pool, snapshot))) ??
+    because(
+      'address-not-allocated',
+      { ...facts, report, free: pool?.status.ipAddresses.free },
+      { root },
+    )
+  );
+}
+
+function explainFullPool(pool: AddressPool, snapshot: Snapshot): Blocker {
+  const { name, namespace } = pool.metadata;
+  const claims = snapshot
+    .list(AddressClaims, namespace)
+    .filter(({ spec }) => spec.poolRef?.kind === pool.kind && spec.poolRef.name === name);
+  const holders = claims.filter((claim) => claim.status.addressRef.name);
+  const { total = holders.length, used = total } = pool.status.ipAddresses;
+  return because('address-pool-exhausted', {
+    total,
+    used,
+    ranges: pool.spec.addresses,
+    waiting: claims.length - holders.length,
+    holders: namesOf(holders),
+    leaked: namesOf(holders.filter((claim) => isLeaked(claim, snapshot))),
+  });
+}
+
+/** A claim whose owner is gone, or which is stuck in deletion, holds its address for nothing. */
+function isLeaked(claim: AddressClaim, snapshot: Snapshot): boolean {
+  const { deletionTimestamp, ownerReferences, namespace } = claim.metadata;
+  if (deletionTimestamp) return true;
+  // A dump may hold only the stuck Machine's VM, so a Machine of the owner's name counts too.
+  const isGone = (owner: (typeof ownerReferences)[number]): boolean =>
+    isMissing(owner, claim, snapshot) && !snapshot.get(Machines, owner.name, namespace);
+  return ownerReferences.length > 0 && ownerReferences.every(isGone);
+}

@@ -1,0 +1,145 @@
+/** What a deleting Machine waits for, stage by stage. */
+import type { Machine } from '../../cluster/objects/cluster-api.ts';
+import type { Node } from '../../cluster/objects/node.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { MINUTE } from '../../text/duration.ts';
+import { because, type Blocker, type Explainer, waitingOn } from '../blocker.ts';
+import { explainStillAttached } from '../deletions/attachments.ts';
+import { explainDeadNode, isUnreachable, strandedOn } from '../deletions/dead-node.ts';
+import { explainDrain } from '../drains/drain.ts';
+import { latestWarning } from '../indexes.ts';
+import { allConditions, conditionWith, isError, messageIn } from './conditions.ts';
+import { explainIdleController } from './controllers.ts';
+import { explainHooks } from './hooks.ts';
+import { explainLostConnection } from './joining.ts';
+import { explainPause } from './pause.ts';
+import { explainProvided, explainReport } from './provider.ts';
+import { clusterKeyOf, isMissing, referred } from './relations.ts';
+import { attachedTo, volumesOn } from './remains.ts';
+import { deadlineOf, type Stage, stageOf } from './stages.ts';
+import { placementOf } from './workload.ts';
+
+/** A timeout that is nearer than this will end the wait before a person could. */
+const TIMEOUT_IS_NEAR_MS = 30 * MINUTE;
+/** The controller looks again within a minute of a timeout. */
+const TIMEOUT_GRACE_MS = 5 * MINUTE;
+
+export function explainDeletion(machine: Machine, snapshot: Snapshot): Blocker {
+  const stage = stageOf(machine, snapshot);
+  return (
+    explainPause(machine, snapshot) ??
+    (stage && explainStage(machine, stage, snapshot)) ??
+    explainIdleController(machine, snapshot) ??
+    explainLostConnection(machine, snapshot) ??
+    explainStall(machine, stage, snapshot)
+  );
+}
+
+function explainStage(machine: Machine, stage: Stage, snapshot: Snapshot): Blocker | undefined {
+  if (stage === 'pre-drain' || stage === 'pre-terminate')
+    return explainHooks(machine, stage, snapshot);
+  if (stage === 'infrastructure' || stage === 'bootstrap')
+    return explainTeardown(machine, stage, snapshot);
+  if (stage === 'node') return undefined;
+
+  const left = (deadlineOf(machine, stage) ?? Infinity) - snapshot.now;
+  if (left < TIMEOUT_IS_NEAR_MS && left > -TIMEOUT_GRACE_MS) {
+    return because('stage-will-time-out', { stage });
+  }
+  const { workload, node } = placementOf(machine, snapshot);
+  const seen =
+    workload && node && (stage === 'drain' ? drain(node, workload) : detach(node, workload));
+  if (seen) return seen;
+  // Nothing is left to wait for, so the controller should have moved on.
+  if (workload && (!node || snapshot.origin === 'live')) return undefined;
+  return explainLostConnection(machine, snapshot) ?? reported(machine, stage);
+}
+
+/** After a host fails or is patched, the dead Nodes of one workload cluster are one incident. */
+const explainDeadHosts: Explainer<Node> = (node, workload) => {
+  const blocker = explainDeadNode(node, workload);
+  return blocker && workload.cluster ? { ...blocker, root: 'nodes' } : blocker;
+};
+
+function drain(node: Node, workload: Snapshot): Blocker | undefined {
+  const reason = because('machine-draining', { node: node.metadata.name });
+  if (
+    workload.cluster &&
+    isUnreachable(node) &&
+    strandedOn(node.metadata.name, workload).length > 0
+  ) {
+    return waitingOn(node, { reason, snapshot: workload, explain: explainDeadHosts });
+  }
+  if (!explainDrain(node, workload)) return undefined;
+  return waitingOn(node, { reason, snapshot: workload, explain: explainDrain });
+}
+
+function detach(node: Node, workload: Snapshot): Blocker | undefined {
+  const volumes = volumesOn(node, workload);
+  if (volumes.length === 0) return undefined;
+  const reason = because('machine-awaits-detach', { volumes });
+  const attached = attachedTo(node.metadata.name, workload);
+  const attachment = attached.find(({ status }) => status.detachError) ?? attached[0];
+
+  const isAsked = attachment?.metadata.deletionTimestamp;
+  if (isUnreachable(node) && !isAsked && (workload.cluster || !attachment)) {
+    return waitingOn(node, { reason, snapshot: workload, explain: explainDeadHosts });
+  }
+  if (attachment) {
+    return waitingOn(attachment, { reason, snapshot: workload, explain: explainStillAttached });
+  }
+  return because('node-lists-volumes', { volumes, node: node.metadata.name });
+}
+
+/** Without the workload cluster, the Machine's own conditions are all there is. */
+function reported(machine: Machine, stage: 'drain' | 'detach'): Blocker {
+  const old = stage === 'drain' ? 'DrainingSucceeded' : 'VolumeDetachSucceeded';
+  const full = messageIn(
+    conditionWith(machine, 'Deleting', 'True') ?? conditionWith(machine, old, 'False'),
+  );
+  const silent = allConditions(machine).some(
+    ({ type, status, reason }) =>
+      type === 'NodeHealthy' && status === 'Unknown' && reason !== 'InspectionFailed',
+  );
+  // The first line only names the stage. Cluster API 1.9 and later list pods or volumes under it.
+  const report =
+    full
+      .split(/\n\s*\* /)
+      .slice(1)
+      .join('; ') || full;
+  const facts = { node: machine.status.nodeRef?.name, report, silent };
+  const cause = stage === 'drain' ? 'drain-reported' : 'detach-reported';
+  return because(cause, facts, { root: `${clusterKeyOf(machine)} ${silent}` });
+}
+
+function explainTeardown(
+  machine: Machine,
+  stage: 'infrastructure' | 'bootstrap',
+  snapshot: Snapshot,
+): Blocker | undefined {
+  const { infrastructureRef, bootstrap } = machine.spec;
+  const reference = stage === 'infrastructure' ? infrastructureRef : bootstrap.configRef;
+  const object = referred(reference, machine, snapshot);
+  if (object?.metadata.deletionTimestamp) {
+    const reason = because('machine-awaits-provider', { stage, awaited: object.kind });
+    return waitingOn(object, { reason, explain: explainProvided });
+  }
+  if (object || !reference || isMissing(reference, machine, snapshot)) return undefined;
+  const type = stage === 'infrastructure' ? 'Infrastructure' : 'Bootstrap';
+  const mirrored = allConditions(machine).filter((condition) => condition.type.startsWith(type));
+  return explainReport(machine, reference.kind, mirrored, snapshot);
+}
+
+function explainStall(machine: Machine, stage: Stage | undefined, snapshot: Snapshot): Blocker {
+  const errors = allConditions(machine).filter(
+    (condition) =>
+      (condition.type === 'Deleting' && isError(condition)) ||
+      ['DeletionFailed', 'DrainingFailed'].includes(condition.reason ?? ''),
+  );
+  const facts = {
+    stage,
+    report: messageIn(errors[0]) || latestWarning(machine, snapshot)?.message,
+    vmGone: isMissing(machine.spec.infrastructureRef, machine, snapshot),
+  };
+  return because('machine-deletion-stalled', facts, { root: clusterKeyOf(machine) });
+}

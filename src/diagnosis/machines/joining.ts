@@ -1,0 +1,105 @@
+/** Why a VM that is running has not become a Node. */
+import type { Machine } from '../../cluster/objects/cluster-api.ts';
+import { type Node, Nodes } from '../../cluster/objects/node.ts';
+import { isReady } from '../../cluster/objects/object.ts';
+import { Pods } from '../../cluster/objects/pod.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { addressesOf, duplicateOf } from './addresses.ts';
+import { allConditions, conditionWith, messageIn } from './conditions.ts';
+import { explainIdleController } from './controllers.ts';
+import { explainEtcd } from './etcd.ts';
+import { caFaultOf, describeFault } from './registry-cas.ts';
+import {
+  clusterKeyOf,
+  clusterOf,
+  controlPlaneMachines,
+  controlPlaneOf,
+  isControlPlane,
+  isJoining,
+} from './relations.ts';
+import { homeOf, placementOf } from './workload.ts';
+
+const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
+const CLOUD_CONTROLLER = /cloud-controller-manager|(^|-)(cpi|ccm)-/;
+
+export function explainFailedJoin(machine: Machine, snapshot: Snapshot): Blocker {
+  const root = clusterKeyOf(machine);
+  const { workload, node } = placementOf(machine, snapshot);
+  const unmatched = node ? undefined : unmatchedNodeOf(machine, workload ?? snapshot, snapshot);
+  if (unmatched) return explainUnmatchedNode(machine, unmatched, workload ?? snapshot);
+
+  const isFirst =
+    isControlPlane(machine) && controlPlaneMachines(machine, snapshot).every(isJoining);
+  const cutOff = isFirst ? undefined : explainLostConnection(machine, snapshot);
+  if (cutOff) return cutOff;
+  if (node) {
+    const unlinked = because('node-not-linked', { node: node.metadata.name }, { root });
+    return explainIdleController(machine, snapshot) ?? unlinked;
+  }
+
+  const controlPlane = isControlPlane(machine) ? controlPlaneOf(machine, snapshot) : undefined;
+  if (controlPlane && !isFirst && explainEtcd(controlPlane, snapshot)) {
+    return waitingOn(controlPlane, { explain: explainEtcd });
+  }
+  const duplicate = duplicateOf(machine, snapshot);
+  if (duplicate?.sameCluster) {
+    return because('address-conflict', { ...duplicate }, { root: duplicate.address });
+  }
+  const fault = caFaultOf(machine, snapshot);
+  if (fault?.untried) {
+    const cause = fault.expired ? 'registry-ca-expired' : 'registry-ca-differs';
+    return because(cause, { fault: describeFault(fault) }, { root });
+  }
+
+  const { host, port = 6443 } = clusterOf(machine, snapshot)?.spec.controlPlaneEndpoint ?? {};
+  const facts = { providerID: machine.spec.providerID, endpoint: host, port, isFirst };
+  return because('node-never-joined', facts, { root });
+}
+
+/** Cluster API can neither link nor drain Nodes while it cannot reach their API server. */
+export function explainLostConnection(machine: Machine, snapshot: Snapshot): Blocker | undefined {
+  const cluster = clusterOf(machine, snapshot);
+  const lost =
+    (cluster && conditionWith(cluster, 'RemoteConnectionProbe', 'False')) ??
+    allConditions(machine).find(({ reason }) => reason === 'ConnectionDown');
+  if (!lost) return undefined;
+  const facts = { endpoint: cluster?.spec.controlPlaneEndpoint.host, message: messageIn(lost) };
+  return because('workload-cluster-cut-off', facts, { root: clusterKeyOf(machine) });
+}
+
+/** A Node that is this Machine's by its name, or by its address while nothing else claims it. */
+function unmatchedNodeOf(
+  machine: Machine,
+  workload: Snapshot,
+  snapshot: Snapshot,
+): Node | undefined {
+  const addresses = addressesOf(machine, snapshot);
+  const names = [machine.metadata.name, machine.spec.infrastructureRef?.name];
+  return workload.list(Nodes).find((node) => {
+    if (homeOf(node)) return false;
+    if (names.includes(node.metadata.name.split('.')[0])) return true;
+    return (
+      !node.spec.providerID &&
+      node.status.addresses.some(({ address }) => addresses.includes(address))
+    );
+  });
+}
+
+function explainUnmatchedNode(machine: Machine, node: Node, workload: Snapshot): Blocker {
+  const facts = {
+    node: node.metadata.name,
+    wanted: machine.spec.providerID,
+    found: node.spec.providerID,
+    uninitialized: node.spec.taints.some(({ key }) => key === UNINITIALIZED_TAINT),
+  };
+  const more = { root: clusterKeyOf(machine), alsoStuck: [node] };
+  if (node.spec.providerID) return because('provider-id-differs', facts, more);
+
+  const reason = because('provider-id-missing', facts, more);
+  const controllers = workload.list(Pods).filter((pod) => CLOUD_CONTROLLER.test(pod.metadata.name));
+  const [pod] = controllers;
+  return pod && !controllers.some(isReady)
+    ? waitingOn(pod, { reason, snapshot: workload })
+    : reason;
+}

@@ -1,0 +1,82 @@
+/** Questions the objects of any provider, by what Cluster API's contract makes them report. */
+import type { VSphereVM } from '../../cluster/objects/cluster-api.ts';
+import type { Condition } from '../../cluster/objects/fields.ts';
+import type { KubeObject } from '../../cluster/objects/object.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { latestWarning } from '../indexes.ts';
+import { openClaimOf } from './address-claims.ts';
+import {
+  allConditions,
+  isError,
+  messageIn,
+  terminalFailureOf,
+  troubleIn,
+  wordsOf,
+} from './conditions.ts';
+import { explainIdleController } from './controllers.ts';
+import { explainPause } from './pause.ts';
+import { clusterKeyOf, type Provided, vmOf } from './relations.ts';
+
+/** An object under a Machine or Cluster that is known to be not ready, or not yet gone. */
+export function explainProvided(object: Provided, snapshot: Snapshot): Blocker {
+  const { name, namespace, deletionTimestamp } = object.metadata;
+  const paused = explainPause(object, snapshot);
+  if (paused) return paused;
+
+  const vm = vmOf({ kind: object.kind, name }, namespace, snapshot);
+  const vmWaits = deletionTimestamp ? vm?.metadata.deletionTimestamp : !vm?.status.ready;
+  if (vm && vmWaits) return waitingOn(vm, { explain: explainProvided });
+
+  const claim = deletionTimestamp ? undefined : openClaimOf(object, snapshot);
+  if (claim) return waitingOn(claim);
+
+  return (
+    explainIdleController(object, snapshot) ??
+    explainReport(object, object.kind, allConditions(object), snapshot)
+  );
+}
+
+/** The three waits for an address sound alike, and have nothing in common. */
+const ADDRESS_WAITS: Record<string, string> = {
+  WaitingForIPAllocation: 'guest-has-no-address',
+  WaitingForNetworkAddresses: 'guest-has-no-address',
+  WaitingForNetworkAddress: 'guest-has-no-address',
+  WaitingForStaticIPAllocation: 'static-address-missing',
+  WaitingForIPAddress: 'address-claim-unseen',
+};
+
+/** What a provider says, on its own object or mirrored on the Machine. `source` is the provider's kind. */
+export function explainReport(
+  object: Provided,
+  source: string,
+  conditions: readonly Condition[],
+  snapshot: Snapshot,
+): Blocker {
+  const trouble = troubleIn(conditions);
+  const { reason = '' } = trouble ?? {};
+  const cluster = clusterKeyOf(object);
+  const vCenter = conditions.find((found) => found.reason === 'VCenterUnreachable');
+  if (vCenter || trouble?.type === 'VCenterAvailable') {
+    const message = messageIn(vCenter ?? trouble);
+    const server = serverOf(object) ?? /https:\/\/([\w.-]+)/.exec(message)?.[1] ?? '';
+    return because('vcenter-unreachable', { source, server, message }, { root: server || cluster });
+  }
+
+  const failure = terminalFailureOf(object);
+  const error = failure ?? (trouble && isError(trouble) ? wordsOf(trouble) : undefined);
+  const { deletionTimestamp, finalizers } = object.metadata;
+  if (!deletionTimestamp && !error && Object.hasOwn(ADDRESS_WAITS, reason)) {
+    return because(ADDRESS_WAITS[reason] as string, { source, reason }, { root: cluster });
+  }
+
+  const report = error ?? latestWarning(object, snapshot)?.message;
+  const facts = { source, report, finalizers, state: wordsOf(trouble), terminal: Boolean(failure) };
+  const root = `${cluster} ${reason}`;
+  if (deletionTimestamp) return because('provider-cannot-delete', facts, { root });
+  return because(report ? 'provider-error' : 'provider-still-working', facts, { root });
+}
+
+function serverOf(object: KubeObject): string | undefined {
+  return object.kind === 'VSphereVM' ? (object as VSphereVM).spec.server : undefined;
+}

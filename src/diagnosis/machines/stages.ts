@@ -1,0 +1,95 @@
+import { CLUSTER_API, type Machine } from '../../cluster/objects/cluster-api.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { parseDuration, SECOND } from '../../text/duration.ts';
+import { activeDrainOf } from '../drains/blocked-drains.ts';
+import { latest } from '../moments.ts';
+import { allConditions, conditionWith } from './conditions.ts';
+import { hooksOf } from './hooks.ts';
+import { clusterOf, referred } from './relations.ts';
+import { placementOf } from './workload.ts';
+
+/** In the order in which Cluster API goes through them. */
+export type Stage =
+  'pre-drain' | 'drain' | 'detach' | 'pre-terminate' | 'infrastructure' | 'bootstrap' | 'node';
+
+export const SKIP_ANNOTATIONS = {
+  drain: `machine.${CLUSTER_API}/exclude-node-draining`,
+  detach: `machine.${CLUSTER_API}/exclude-wait-for-node-volume-detach`,
+};
+
+const BY_REASON = new Map<string | undefined, Stage>([
+  ['WaitingForPreDrainHook', 'pre-drain'],
+  ['DrainingNode', 'drain'],
+  ['WaitingForVolumeDetach', 'detach'],
+  ['WaitingForPreTerminateHook', 'pre-terminate'],
+  ['WaitingForInfrastructureDeletion', 'infrastructure'],
+  ['WaitingForBootstrapDeletion', 'bootstrap'],
+  ['DeletingNode', 'node'],
+]);
+
+/** The stage at which a deleting Machine stands. Undefined when nothing shows that one has begun. */
+export function stageOf(machine: Machine, snapshot: Snapshot): Stage | undefined {
+  const stated = BY_REASON.get(conditionWith(machine, 'Deleting', 'True')?.reason);
+  if (stated) return stated;
+
+  // A stage that was skipped or timed out leaves its condition False, so look from the end.
+  const { infrastructureRef, bootstrap } = machine.spec;
+  const isDeleting = (reference: typeof infrastructureRef): boolean =>
+    Boolean(referred(reference, machine, snapshot)?.metadata.deletionTimestamp);
+  const statusOf = (type: string): string | undefined =>
+    allConditions(machine).find((condition) => condition.type === type)?.status;
+  const infrastructure = conditionWith(machine, 'InfrastructureReady', 'False')?.reason ?? '';
+
+  if (isDeleting(infrastructureRef)) return 'infrastructure';
+  if (isDeleting(bootstrap.configRef)) return 'bootstrap';
+  if (infrastructure === 'Deleted') return 'node';
+  const terminate = statusOf('PreTerminateDeleteHookSucceeded');
+  if (terminate === 'True' || infrastructure.startsWith('Delet')) return 'infrastructure';
+  if (terminate === 'False') return 'pre-terminate';
+  if (statusOf('VolumeDetachSucceeded') === 'False') return 'detach';
+  if (statusOf('DrainingSucceeded') === 'False') return 'drain';
+
+  const skipsNode =
+    !machine.status.nodeRef || clusterOf(machine, snapshot)?.metadata.deletionTimestamp;
+  if (!skipsNode && hooksOf(machine, 'pre-drain').length > 0) return 'pre-drain';
+  const pastDetach = skipsNode || statusOf('VolumeDetachSucceeded') === 'True';
+  return pastDetach && hooksOf(machine, 'pre-terminate').length > 0 ? 'pre-terminate' : undefined;
+}
+
+/** When the deletion last moved on, so that one which is slow but moving is no incident. */
+export function lastMoveOf(machine: Machine, snapshot: Snapshot): string | undefined {
+  const { metadata, spec, status } = machine;
+  const { workload, node } =
+    stageOf(machine, snapshot) === 'drain' ? placementOf(machine, snapshot) : {};
+  const began = (type: string): string | undefined =>
+    conditionWith(machine, type, 'False')?.lastTransitionTime;
+  return latest([
+    metadata.deletionTimestamp,
+    workload && node && activeDrainOf(node, workload)?.movedAt,
+    status.deletion.waitForNodeVolumeDetachStartTime ?? began('VolumeDetachSucceeded'),
+    began('PreTerminateDeleteHookSucceeded'),
+    referred(spec.infrastructureRef, machine, snapshot)?.metadata.deletionTimestamp,
+  ]);
+}
+
+/** When a stage will give up by itself. Undefined when it waits for ever, as it does by default. */
+export function deadlineOf(machine: Machine, stage: 'drain' | 'detach'): number | undefined {
+  const { spec, status } = machine;
+  const [timeout, seconds, started, type] =
+    stage === 'drain'
+      ? [
+          spec.nodeDrainTimeout,
+          spec.deletion.nodeDrainTimeoutSeconds,
+          status.deletion.nodeDrainStartTime,
+          'DrainingSucceeded',
+        ]
+      : [
+          spec.nodeVolumeDetachTimeout,
+          spec.deletion.nodeVolumeDetachTimeoutSeconds,
+          status.deletion.waitForNodeVolumeDetachStartTime,
+          'VolumeDetachSucceeded',
+        ];
+  const limit = seconds === undefined ? parseDuration(timeout ?? '0') : seconds * SECOND;
+  const since = started ?? conditionWith(machine, type, 'False')?.lastTransitionTime;
+  return limit && since ? Date.parse(since) + limit : undefined;
+}
