@@ -13,7 +13,8 @@ causes:
       {{ kind }} {{ name }} is held by {{ size(finalizers) > 1 ? "finalizers" : "finalizer" }} {{ finalizers }}.
       {{ remover != null ? "It is for " + remover + " to remove " + (size(finalizers) > 1 ? finalizer : "it") + "." :
       server != null ? "Its likely controller, " + server + " in " + serverNs + ", has not removed it." :
-      "Only the controller that added it removes it, and none with a matching name was found; it may have been uninstalled." }}
+      searched ? "No controller with a matching name was found to remove it, so its operator may have been uninstalled." :
+      "Only the controller that added it removes it." }}
       {{ message == null ? "" : "Last error: " + message }}
     end: finalizer not removed
     for: 15m
@@ -22,7 +23,7 @@ causes:
         check: 'false'
         evidence: '{{ finalizers }}'
         command: &describe >-
-          kubectl describe {{ type }} {{ name }} {{ ns == "" ? [] : ["-n", ns] }}
+          kubectl describe {{ resource }} {{ name }} {{ ns == "" ? [] : ["-n", ns] }}
       - text: Read why its likely controller does not finish
         when: server != null
         command: kubectl logs {{ server }} -n {{ serverNs }} --tail=100
@@ -31,7 +32,7 @@ causes:
       - text: Find who added the finalizer. If that controller is gone, reinstall it and it will clean up
         when: server == null && remover == null
         command: >-
-          kubectl get {{ type }} {{ name }} {{ ns == "" ? [] : ["-n", ns] }} -o yaml --show-managed-fields
+          kubectl get {{ resource }} {{ name }} {{ ns == "" ? [] : ["-n", ns] }} -o yaml --show-managed-fields
     warnings: &finalizer-warnings
       - '{{ harm == null ? "" : "Removing " + finalizer + " by hand would " + harm + "." }}'
       - kubectl delete --force does not remove finalizers.
@@ -58,6 +59,10 @@ causes:
 
   dependents-remain:
     why: '{{ kind }} {{ name }} goes only after {{ count > 1 ? "its " + string(count) + " dependents" : "its " + of }}.'
+    steps:
+      - text: Its dependents are gone
+        check: 'false'
+        evidence: '{{ count }} left'
 
   finalizer-cannot-be-removed:
     why: Finalizer {{ finalizers }} cannot be removed from {{ kind }} {{ name }}.
@@ -104,7 +109,7 @@ causes:
         command: *webhooks
 
   conversion-webhook-down:
-    why: 'The conversion webhook for {{ type }} fails, so those objects can be neither listed nor deleted: {{ message }}'
+    why: 'The conversion webhook for {{ resource }} fails, so those objects can be neither listed nor deleted: {{ message }}'
     end: conversion webhook down
     steps:
       - text: The conversion webhook answers

@@ -10,5 +10,5 @@ causes:
         check: 'false'
         evidence: '{{ [state] + others }}'
         command: >-
-          kubectl describe {{ type }} {{ name }} {{ ns == "" ? [] : ["-n", ns] }}
+          kubectl describe {{ resource }} {{ name }} {{ ns == "" ? [] : ["-n", ns] }}
       - text: That is its controller's own account. For more, read that controller's log

@@ -7,7 +7,23 @@ symptoms:
       {{ count > 1 ? "and " + string(count - 1) + " more are" : "is" }} stuck Terminating
     severity: warning
     for: 10m
+  volume-released:
+    title: '{{ count > 1 ? string(count) + " released volumes are" : "Released volume " + name + " is" }} not being deleted'
+    severity: info
+    for: 1h
 causes:
+  volume-not-reclaimed:
+    why: >-
+      Volume {{ name }} has lost its claim and has reclaim policy Delete, but
+      {{ driver == null ? "its provisioner" : "CSI driver " + driver }} has not deleted the disk{{ message == null ? "." : ": " + message }}
+    end: disk not deleted
+    steps:
+      - text: The disk has been deleted
+        check: 'false'
+        evidence: '{{ message }}'
+        command: kubectl describe pv {{ name }}
+      - text: Check that the provisioner runs, and read its log. It retries by itself
+
   claim-in-use:
     why: >-
       Claim {{ name }} was deleted while in use by {{ size(pods) > 1 ? "pods" : "pod" }} {{ pods }}.

@@ -1,6 +1,8 @@
+import { deadNode } from './dead-node.ts';
 import type { StagedIncident } from './incident.ts';
 import { openshiftUpgrade } from './openshift-upgrade.ts';
+import { orphanedFinalizer } from './orphaned-finalizer.ts';
 
 export type { StagedIncident } from './incident.ts';
 
-export const incidents: StagedIncident[] = [openshiftUpgrade];
+export const incidents: StagedIncident[] = [openshiftUpgrade, deadNode, orphanedFinalizer];

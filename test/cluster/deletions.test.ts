@@ -120,7 +120,7 @@ it.concurrent(
     const finding = await findingAbout('Namespace/preview-17', 'finalizer-controller-down', later);
     expect(finding.chain).toEqual(['Namespace/preview-17', 'BackupPlan/preview-17/nightly']);
     await later.apply(offerIn(finding, 'remove-finalizer'));
-    await later.close();
+    later.close();
 
     await gone(namespace('preview-17'));
   },

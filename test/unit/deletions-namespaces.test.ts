@@ -2,6 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { follow } from '../../src/diagnosis/chain.ts';
 import { kindOf } from '../../src/cluster/snapshot.ts';
 import { narrate } from '../../src/playbooks/narrate.ts';
+import { whyKept } from '../../src/remedies/deletions/finalizer-guards.ts';
 import {
   apiService,
   condition,
@@ -90,7 +91,13 @@ describe('a dead APIService', () => {
 
 describe('what remains in a namespace', () => {
   it('is named with its finalizer, which is removed from all alike and from nothing else', () => {
-    const finding = findingIn([cluster, old, queue('mail'), queue('jobs')]);
+    const finding = findingIn([
+      cluster,
+      old,
+      queue('mail'),
+      queue('jobs'),
+      deployment('shop/web', 1),
+    ]);
 
     expect(finding.stuck.toSorted()).toEqual(['Namespace/old', 'Queue/old/jobs', 'Queue/old/mail']);
     expect(finding.why).toMatch(
@@ -99,6 +106,28 @@ describe('what remains in a namespace', () => {
     expect(
       offerIn(finding, 'remove-finalizer').plan.writes.map(({ target }) => target.name),
     ).toEqual(['jobs', 'mail']);
+  });
+
+  it('gives commands that name its kind in full', () => {
+    const commands = findingIn([cluster, old, queue('mail')]).steps.map(({ command }) => command);
+
+    expect(commands).toContain('kubectl describe queue.queues.example.com mail -n old');
+  });
+
+  it("tells a project's controllers apart by their images and the object's group", () => {
+    const controllers = [
+      ['helm-controller', 1],
+      ['queues-controller', 0],
+    ].map(([name, replicas]) => {
+      const raw = deployment(`gitops/${name}`, replicas);
+      raw.spec.template.spec = {
+        containers: [{ name: 'main', image: `ghcr.io/fluxcd/${name}:v1` }],
+      };
+      return raw;
+    });
+    const finding = findingIn([cluster, old, queue('mail', ['finalizers.fluxcd.io']), controllers]);
+
+    expect(finding.why).toContain('queues-controller in gitops, is scaled to 0');
   });
 
   it('leads to a controller that is scaled down', () => {
@@ -212,7 +241,7 @@ describe('removing a finalizer', () => {
       finalizers: [FINALIZER],
     });
 
-    expect(removal(vm).refused).toMatch(/machine's life cycle/);
+    expect(whyKept(FINALIZER, vm, snapshotOf([vm]))).toMatch(/machine's life cycle/);
   });
 
   it('takes one finalizer of several, and guards the one that the approver names', () => {

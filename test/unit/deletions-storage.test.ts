@@ -14,8 +14,9 @@ import {
   pod,
   terminating,
   volume,
+  warning,
 } from '../support/deletions.ts';
-import { findingIn, findingsIn, library, offerIn, snapshotOf } from '../support/diagnose.ts';
+import { ago, findingIn, findingsIn, library, offerIn, snapshotOf } from '../support/diagnose.ts';
 
 const nodes = [node('a'), node('b')];
 const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';
@@ -116,6 +117,29 @@ describe('protection finalizers', () => {
 
     expect(finding.why).toContain('bound to claim shop/data');
     expect(finding.remedies).toEqual([]);
+  });
+});
+
+describe('a released volume', () => {
+  function released(persistentVolumeReclaimPolicy, minutes) {
+    const status = { phase: 'Released', lastPhaseTransitionTime: minutes && ago(minutes) };
+    return { ...volume('pv-1', 'shop/data', { persistentVolumeReclaimPolicy }), status };
+  }
+
+  it("is reported with its provisioner's error when it should have been deleted", () => {
+    const failure = warning(disk, 'VolumeFailedDelete', 'disk has snapshots');
+
+    expect(findingIn([released('Delete', 200), failure]).why).toMatch(
+      /disk.example.com has not deleted the disk: disk has snapshots/,
+    );
+  });
+
+  it.each([
+    ['Retain', 200],
+    ['Delete', 5],
+    ['Delete', undefined],
+  ])('is silent with policy %s after %s minutes', (policy, minutes) => {
+    expect(findingsIn([released(policy, minutes)])).toEqual([]);
   });
 });
 

@@ -43,7 +43,7 @@ export const Volumes = defineKind({
       csi: optional(z.object({ driver: text, volumeHandle: text })),
       nodeAffinity: optional(z.object({ required: optional(nodeSelector) })),
     }),
-    status: section({ phase: text, message: text }),
+    status: section({ phase: text, message: text, lastPhaseTransitionTime: text }),
   }),
 });
 export type Volume = z.output<typeof Volumes.schema>;

@@ -18,11 +18,15 @@ export function serversIn(namespace: string | undefined, snapshot: Snapshot): Wo
   return [...snapshot.list(Deployments, namespace), ...snapshot.list(StatefulSets, namespace)];
 }
 
+function namespacesInUse(snapshot: Snapshot): Set<string | undefined> {
+  const objects = [...snapshot.list(Pods), ...snapshot.list(Services)];
+  return new Set(objects.map(({ metadata }) => metadata.namespace));
+}
+
 /** A dump of one namespace holds Services and pods, yet says nothing of another namespace's. */
 function covers(namespace: string, snapshot: Snapshot): boolean {
   if (snapshot.origin === 'live') return true;
-  const objects = [...snapshot.list(Pods), ...snapshot.list(Services)];
-  const namespaces = new Set(objects.map(({ metadata }) => metadata.namespace));
+  const namespaces = snapshot.memo(namespacesInUse);
   const isDeleted = snapshot.list(Namespaces).length > 1 && !snapshot.get(Namespaces, namespace);
   return isDeleted || namespaces.size > 1 || namespaces.has(namespace);
 }

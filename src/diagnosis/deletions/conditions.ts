@@ -25,7 +25,7 @@ export function isBad({ type, status }: Condition): boolean {
 }
 
 /** The name that kubectl takes for an object's kind, whatever else has the same. */
-export function typeOf({ apiVersion, kind }: KubeObject): string {
+export function resourceOf({ apiVersion, kind }: KubeObject): string {
   const group = groupOf(apiVersion);
   return group ? `${kind.toLowerCase()}.${group}` : kind.toLowerCase();
 }
@@ -45,7 +45,7 @@ export function explainByStatus(object: KubeObject, snapshot: Snapshot): Blocker
   if (!condition && !hasFailed) return undefined;
 
   const facts = {
-    type: typeOf(object),
+    resource: resourceOf(object),
     state: condition ? `${condition.type}=${condition.status}` : 'a failure',
     reason: failureReason ?? condition?.reason,
     message: failureMessage ?? condition?.message ?? latestWarning(object, snapshot)?.message,

@@ -12,6 +12,7 @@ import { kindsToSearch } from './any-kind.ts';
 import { isPastDeadline } from './dead-node.ts';
 import { explainFinalizers } from './finalizers.ts';
 import { isMachinery } from './known-finalizers.ts';
+import { awaitsReclaim } from './storage.ts';
 import { explainTerminatingPod, isStateful } from './terminating-pod.ts';
 
 function deleted<T extends KubeObject>(kind: Kind<T>, snapshot: Snapshot): T[] {
@@ -48,6 +49,19 @@ export function findTerminatingStorage(snapshot: Snapshot): Symptom[] {
       });
     }),
   ];
+}
+
+/** Before 1.29 nothing records when a volume was released, so there it is not reported. */
+export function findUnreclaimedVolumes(snapshot: Snapshot): Symptom[] {
+  return snapshot
+    .list(Volumes)
+    .filter(
+      (volume) =>
+        awaitsReclaim(volume) &&
+        volume.status.lastPhaseTransitionTime &&
+        !volume.metadata.deletionTimestamp,
+    )
+    .map((volume) => symptom('volume-released', volume, volume.status.lastPhaseTransitionTime));
 }
 
 const NOTICED_ABOVE = new Set([Pods, Namespaces, Claims, Volumes, Attachments].map(({ id }) => id));

@@ -13,6 +13,7 @@ import {
   findTerminatingNamespaces,
   findTerminatingPods,
   findTerminatingStorage,
+  findUnreclaimedVolumes,
 } from './detectors.ts';
 import { explainFinalizers } from './finalizers.ts';
 import { explainNamespace } from './namespace.ts';
@@ -24,6 +25,7 @@ export const deletions: Family = {
     findTerminatingPods,
     findTerminatingNamespaces,
     findTerminatingStorage,
+    findUnreclaimedVolumes,
     findHeldObjects,
   ],
   explainers: [

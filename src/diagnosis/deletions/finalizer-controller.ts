@@ -1,4 +1,4 @@
-import type { KubeObject } from '../../cluster/objects/object.ts';
+import { groupOf, type KubeObject } from '../../cluster/objects/object.ts';
 import type { Workload } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type Backend, backendOfWorkload, serversIn } from './backend.ts';
@@ -18,10 +18,16 @@ function wordsOf(text: string): string[] {
     .filter((word) => word && !COMMON.has(word));
 }
 
+/** An image's path often names the project where the workload does not: fluxcd/helm-controller. */
+function namesOf({ metadata, spec }: Workload): string[] {
+  const [main] = spec.template.spec.containers;
+  return [metadata.name, main?.image?.replace(/^[^/]*[.:][^/]*\/|[:@][^/]*$/g, '') ?? ''];
+}
+
 function controllers(snapshot: Snapshot): { workload: Workload; words: Set<string> }[] {
   return serversIn(undefined, snapshot)
     .filter(({ metadata }) => CONTROLLER_NAME.test(metadata.name))
-    .map((workload) => ({ workload, words: new Set(wordsOf(workload.metadata.name)) }));
+    .map((workload) => ({ workload, words: new Set(namesOf(workload).flatMap(wordsOf)) }));
 }
 
 /**
@@ -34,10 +40,10 @@ export function likelyControllerOf(
   snapshot: Snapshot,
 ): Backend | undefined {
   const domain = wordsOf(finalizer.split('/')[0] ?? '');
-  const kind = object.kind.toLowerCase();
+  const hints = [object.kind.toLowerCase(), ...wordsOf(groupOf(object.apiVersion))];
   const scored = snapshot.memo(controllers).flatMap(({ workload, words }) => {
-    const shared = domain.filter((word) => words.has(word)).length;
-    return shared > 0 ? { workload, score: shared + Number(words.has(kind)) } : [];
+    const shared = (some: string[]): number => some.filter((word) => words.has(word)).length;
+    return shared(domain) > 0 ? { workload, score: shared(domain) + shared(hints) } : [];
   });
   const best = Math.max(...scored.map(({ score }) => score));
   const backends = scored

@@ -1,13 +1,13 @@
 import type { Condition } from '../../cluster/objects/fields.ts';
 import type { KubeObject } from '../../cluster/objects/object.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
-import { workloadKinds } from '../../cluster/objects/workloads.ts';
+import { Deployments, workloadKinds } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { lastSeen, latestWarning } from '../indexes.ts';
 import { instancesOf, kindsToSearch, longestDeleting } from './any-kind.ts';
 import { backendFacts, intoBackend, isBroken } from './backend.ts';
-import { conditionsOf, isBad, typeOf } from './conditions.ts';
+import { conditionsOf, isBad, resourceOf } from './conditions.ts';
 import { likelyControllerOf } from './finalizer-controller.ts';
 import { DEFINITION_CLEANUP, FOREGROUND, knownFinalizer } from './known-finalizers.ts';
 import { via } from './via.ts';
@@ -64,7 +64,8 @@ export function explainFinalizers(object: KubeObject, snapshot: Snapshot): Block
     ...backendFacts(controller ?? { state: 'unknown' }),
     finalizer,
     finalizers,
-    type: typeOf(object),
+    resource: resourceOf(object),
+    searched: snapshot.sees(Deployments),
     remover: known?.remover,
     harm: known?.harm,
     message,

@@ -74,6 +74,7 @@ const KNOWN: readonly KnownFinalizer[] = [
     matches: /\.rook\.io|longhorn\.io/,
     harm: "bypass the storage system's protection of its data",
   },
+  { matches: /\.cattle\.io\//, remover: 'Rancher' },
   { matches: /protect|in-?use/i, harm: 'delete something that is still in use' },
 ];
 

@@ -3,6 +3,7 @@ import { isFinished, Pods } from '../../cluster/objects/pod.ts';
 import { type Claim, Claims, type Volume } from '../../cluster/objects/storage.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { latestWarning } from '../indexes.ts';
 import { workloadNameOf } from '../owners.ts';
 import { longestDeleting } from './any-kind.ts';
 import { attachmentsOf, explainStillAttached } from './attachments.ts';
@@ -37,10 +38,22 @@ export function claimOf({ spec: { claimRef } }: Volume, snapshot: Snapshot): Cla
   return claimRef?.uid && claim?.metadata.uid !== claimRef.uid ? undefined : claim;
 }
 
+/** Its claim is gone, and its provisioner should delete the disk and then the volume. */
+export function awaitsReclaim({ spec, status }: Volume): boolean {
+  const isReleased = status.phase === 'Released' || status.phase === 'Failed';
+  return isReleased && spec.persistentVolumeReclaimPolicy === 'Delete';
+}
+
+function notReclaimed(volume: Volume, snapshot: Snapshot): Blocker {
+  const driver = volume.spec.csi?.driver;
+  const message = latestWarning(volume, snapshot)?.message ?? volume.status.message;
+  return because('volume-not-reclaimed', { driver, message }, { root: driver });
+}
+
 /** A deleted volume waits for its claim to go, then for its detach, then for its provisioner. */
 export function explainDeletedVolume(volume: Volume, snapshot: Snapshot): Blocker | undefined {
   const { metadata, spec, status } = volume;
-  if (!metadata.deletionTimestamp) return undefined;
+  if (!metadata.deletionTimestamp && !awaitsReclaim(volume)) return undefined;
 
   const claim = claimOf(volume, snapshot);
   if (claim || status.phase === 'Bound') {
@@ -52,7 +65,6 @@ export function explainDeletedVolume(volume: Volume, snapshot: Snapshot): Blocke
     return claim?.metadata.deletionTimestamp ? waitingOn(claim, { reason }) : reason;
   }
   const [attachment] = attachmentsOf(metadata.name, snapshot);
-  return attachment
-    ? waitingOn(attachment, { explain: explainStillAttached })
-    : explainFinalizers(volume, snapshot);
+  if (attachment) return waitingOn(attachment, { explain: explainStillAttached });
+  return explainFinalizers(volume, snapshot) ?? notReclaimed(volume, snapshot);
 }

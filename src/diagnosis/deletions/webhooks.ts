@@ -107,9 +107,10 @@ export function webhookNamedIn(
   if (denier)
     return because('webhook-denies', { webhook: denier, message: reason }, { root: denier });
 
-  const [, type, failure] =
+  const [, resource, failure] =
     /conversion webhook for (\S+ Kind=\w+) failed: (.*)/s.exec(message) ?? [];
-  if (type) return because('conversion-webhook-down', { type, message: failure }, { root: type });
+  if (resource)
+    return because('conversion-webhook-down', { resource, message: failure }, { root: resource });
 
   const [, name, error] =
     /failed calling webhook "([^"]+)": (?:failed to call webhook: )?(.*)/s.exec(message) ?? [];

@@ -43,7 +43,7 @@ export const removeApiService: Remedy = {
 
     return {
       title: `Remove APIService ${name}`,
-      effect: `${name} is no longer offered, and namespaces stop waiting for it. Any objects that it stored are not cleaned up.`,
+      effect: `Namespaces stop waiting for this API. Any objects that it stored are not cleaned up.`,
       attest: `The add-on behind ${service} was removed for good, and nothing needs its API.`,
       writes: [deletion(api, snapshot)],
     };

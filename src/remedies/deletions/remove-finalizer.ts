@@ -1,11 +1,23 @@
 import { type KubeObject, namesOf } from '../../cluster/objects/object.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
 import { Claims, Volumes } from '../../cluster/objects/storage.ts';
-import { listed } from '../../text/phrases.ts';
+import { listed, plural } from '../../text/phrases.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { patch } from '../writes/patch.ts';
 import { batchOf } from './batch.ts';
 import { whyKept } from './finalizer-guards.ts';
+
+function isHeld({ metadata }: KubeObject, finalizer: string): boolean {
+  return metadata.deletionTimestamp !== undefined && metadata.finalizers.includes(finalizer);
+}
+
+function outcomeFor({ metadata }: KubeObject, finalizer: string): string {
+  const others = metadata.finalizers.filter((each) => each !== finalizer);
+  if (metadata.deletionGracePeriodSeconds) others.push('its kubelet');
+  return others.length > 0
+    ? `${metadata.name} will still wait for ${listed(others)}.`
+    : 'The deletion then completes.';
+}
 
 export const removeFinalizer: Remedy = {
   id: 'remove-finalizer',
@@ -31,18 +43,14 @@ export const removeFinalizer: Remedy = {
       other.apiVersion === object.apiVersion &&
       other.kind === object.kind &&
       other.metadata.namespace === namespace &&
-      other.metadata.deletionTimestamp !== undefined &&
-      other.metadata.finalizers.includes(finalizer) &&
+      isHeld(other, finalizer) &&
       !whyKept(finalizer, other, snapshot);
     const objects = batchOf([...new Set([object, ...stuck.filter(isAlike)])]);
-    const others = finalizers.filter((each) => each !== finalizer);
-    const outcome =
-      others.length > 0
-        ? `${name} will still wait for ${listed(others)}.`
-        : 'The deletion then completes.';
+    const left = stuck.filter((each) => isHeld(each, finalizer) && !objects.includes(each)).length;
+    const rest = left > 0 ? ` It stays on ${plural(left, 'other object')}.` : '';
     return {
       title: `Remove finalizer ${finalizer} from ${object.kind} ${listed(namesOf(objects))}`,
-      effect: `${outcome} The clean-up behind ${finalizer} never runs, so anything that it would have removed is left behind.`,
+      effect: `${outcomeFor(object, finalizer)} The clean-up behind ${finalizer} never runs, so anything that it would have removed is left behind.${rest}`,
       attest: `I know what ${finalizer} cleans up, and that is done or not needed.`,
       writes: objects.map((each) =>
         patch(each, snapshot, {
