@@ -22,6 +22,10 @@ function instant(text: string): number {
   return ms;
 }
 
+function list(text: string): string[] {
+  return text.split(/[\s,]+/).filter(Boolean);
+}
+
 /** An action that loads its command's module, and exits with the code that it returns. */
 function lazily<A extends unknown[]>(
   load: () => Promise<(...args: A) => Promise<number>>,
@@ -47,6 +51,27 @@ const outputFormat = (): Option =>
 
 const playbookFolder = (): Option =>
   new Option('--playbooks <dir>', "a folder of your team's own playbooks");
+
+const config = (): Option => new Option('--config <file>', 'the configuration file');
+
+program
+  .command('serve')
+  .description('run the bot: check, alert in Slack, and fix on approval')
+  .addOption(config())
+  .addOption(playbookFolder())
+  .option('--every <duration>', 'how often to check (default: 15s)', duration)
+  .addOption(stuckAfter())
+  .option('--roles <list>', 'which of slack, checks and remedies to run (default: all)', list)
+  .option('--clusters <list>', 'which clusters to work on (default: all)', list)
+  .action(lazily(async () => (await import('./serve/serve.ts')).serve));
+
+program
+  .command('audit')
+  .description('print the audit trail as JSON Lines, oldest first')
+  .addOption(config())
+  .option('--incident <id>', "only this incident's records")
+  .option('--verify [file]', 'check the hash chain, in Redis or in an export')
+  .action(lazily(async () => (await import('./audit.ts')).audit));
 
 program
   .command('diagnose')
@@ -91,3 +116,6 @@ try {
   if (error instanceof UserError) console.error(`unstick: ${error.message}`);
   else if (!(error instanceof CommanderError)) console.error(error);
 }
+
+// Watches and sockets would keep the process alive, so it ends itself once its output is out.
+process.stdout.write('', () => process.stderr.write('', () => process.exit()));

@@ -12,6 +12,9 @@ import { SEVERITIES, type Severity } from './schema.ts';
 
 export const IGNORE_ANNOTATION = 'unstick.io/ignore';
 
+/** The symptom that stands for a person's question. It is never overdue by itself. */
+export const ASKED = 'asked';
+
 export interface Rules {
   library: Library;
   /** Replaces every waiting time. */
@@ -39,13 +42,14 @@ export interface Group {
   subjects: string[];
 }
 
-/** Finds what is waiting, overdue or not, and groups it by root cause. */
-export function examine(snapshot: Snapshot, rules: Rules): Group[] {
+/** Finds what is waiting, overdue or not, and groups it by root cause. `asked` adds people's questions. */
+export function examine(snapshot: Snapshot, rules: Rules, asked: readonly Symptom[] = []): Group[] {
   const { library } = rules;
   for (const [id, fault] of library.faults) snapshot.noteBlindSpot(FAULT + id, fault);
   const traces = library.detectors
     .flatMap((detect) => contained(snapshot, detect.name, () => detect(snapshot)) ?? [])
     .filter(({ object }) => !isMarked(object, IGNORE_ANNOTATION, snapshot))
+    .concat(asked)
     .flatMap(
       (symptom) =>
         contained(snapshot, refOf(symptom.object), () => trace(symptom, snapshot, rules)) ?? [],
@@ -88,6 +92,7 @@ function trace(
   const overdue =
     !cause.quiet &&
     waited(sinceMs, waitMs) &&
+    symptom.id !== ASKED &&
     (cause.for === undefined || waited(Date.parse(chain.root.since ?? '') || sinceMs, cause.for));
   return { ...chain, symptom, severity, sinceMs, overdue };
 }

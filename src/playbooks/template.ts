@@ -42,6 +42,10 @@ export class Filler {
     );
   }
 
+  url(template: string): string {
+    return this.#fill(template, (values) => values.map(encodeURIComponent).join());
+  }
+
   /** For text to paste elsewhere: a list is one item a line. */
   lines(template: string): string {
     return this.#fill(template, (values) => values.slice(0, WORDS_IN_COMMAND).join('\n'));

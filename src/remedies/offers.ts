@@ -6,7 +6,7 @@ import type { Library } from '../playbooks/library.ts';
 import { tame } from '../text/untrusted.ts';
 import { objectionTo } from './guards.ts';
 import type { Input, Plan, Remedy, Risk, Situation } from './remedy.ts';
-import { typeOf } from './writes/registry.ts';
+import { diffOf, typeOf } from './writes/registry.ts';
 
 const TITLE_LIMIT = 200;
 const TEXT_LIMIT = 600;
@@ -76,9 +76,7 @@ function offerOf(remedy: Remedy, situation: Situation): Offer | undefined {
   }
 
   const title = tame(proposal.title, TITLE_LIMIT);
-  const diff = proposal.writes
-    .flatMap((write) => typeOf(write).describe(write))
-    .map((line) => tame(line, TEXT_LIMIT));
+  const diff = diffOf(proposal.writes);
   const clusters = situation.chain.links.flatMap(({ snapshot }) => snapshot.visited());
   const objection = objectionTo(proposal, clusters);
   if (objection) {
@@ -99,6 +97,8 @@ function offerOf(remedy: Remedy, situation: Situation): Offer | undefined {
   return { id, risk, title, refused: null, diff, input, plan, hash: hash.slice(0, 24) };
 }
 
-export function canBeUndone(plan: Plan): boolean {
-  return !plan.irreversible && plan.writes.every((write) => 'reverse' in typeOf(write));
+export function canBeUndone(plan: Plan, risk: Risk): boolean {
+  // Undo takes one click, which must not start a change that would itself need two people.
+  if (plan.irreversible || (risk === 'high' && !plan.temporary)) return false;
+  return plan.writes.every((write) => 'reverse' in typeOf(write));
 }

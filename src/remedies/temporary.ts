@@ -1,7 +1,9 @@
 import { z } from 'zod';
 import type { KubeObject } from '../cluster/objects/object.ts';
-import type { Change } from './writes/fields.ts';
+import type { RawObject } from '../cluster/table.ts';
+import { sameValue, valueAt } from './writes/fields.ts';
 import type { Patch } from './writes/patch.ts';
+import type { Target } from './writes/write.ts';
 
 /** Holds the way back, so that a temporary change is restored even if Redis is lost. */
 export const RESTORE_ANNOTATION = 'unstick.io/restore';
@@ -20,6 +22,7 @@ const restoreNote = z.object({
   remedy: z.string(),
   incident: z.string(),
   run: z.string(),
+  approvers: z.string(),
   subject: z.string(),
   deadline: z.iso.datetime().optional(),
   changes: z.array(
@@ -48,6 +51,26 @@ export function noteOn({ metadata }: KubeObject): RestoreNote | undefined {
   }
 }
 
-export function noteRemoval({ metadata }: KubeObject): Change {
-  return { path: NOTE_PATH, from: metadata.annotations[RESTORE_ANNOTATION] };
+/**
+ * The patch that takes a temporary change back and removes its note, given the object as the server
+ * has it now. A field that someone has edited since is left alone. Undefined if the note has gone.
+ */
+export function restoration(
+  stored: RawObject,
+  cached: KubeObject,
+  target: Target,
+): { write: Patch; editedSince: boolean } | undefined {
+  const text = cached.metadata.annotations[RESTORE_ANNOTATION];
+  const note = noteOn(cached);
+  if (!note || valueAt(stored, NOTE_PATH) !== text) return undefined;
+  const intact = note.changes.filter(({ path, to }) => sameValue(valueAt(stored, path), to));
+  // Fields of one change can depend on each other, as a budget's two limits do: all or nothing.
+  const editedSince = intact.length < note.changes.length;
+  const back = editedSince
+    ? []
+    : intact.map(({ path, from, to }) => ({ path, from: to, to: from })).reverse();
+  return {
+    write: { type: 'patch', target, changes: [...back, { path: NOTE_PATH, from: text }] },
+    editedSince,
+  };
 }

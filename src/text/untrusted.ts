@@ -29,3 +29,7 @@ export function tame(text: string, limit: number): string {
   for (const [shape, replacement] of SECRETS) line = line.replace(shape, replacement);
   return clip(line.replace(INVISIBLE, ' ').trim(), limit);
 }
+
+export function holdsSecret(text: string): boolean {
+  return SECRETS.some(([shape]) => text.search(shape) >= 0);
+}

@@ -1,5 +1,7 @@
+import type { ClusterApi } from '../../cluster/api/api.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type CertificateSwap, certificateType } from './certificate.ts';
+import { tame } from '../../text/untrusted.ts';
 import { type Delete, deleteType } from './delete.ts';
 import { type EtcdMemberRemoval, etcdMemberType } from './etcd-member.ts';
 import { type Patch, patchType } from './patch.ts';
@@ -25,4 +27,33 @@ export function after(writes: readonly Write[], snapshot: Snapshot): Snapshot {
     return (object && typeOf(write).simulate?.(write, object)) ?? [];
   });
   return snapshot.with(edits);
+}
+
+/** The writes that take these back, last first. */
+export function reversed(writes: readonly Write[]): Write[] {
+  return writes.toReversed().flatMap((write) => typeOf(write).reverse?.(write) ?? []);
+}
+
+const DIFF_LINE_LIMIT = 600;
+
+/** The writes in words. Objects that get the same change share its lines. */
+export function diffOf(writes: readonly Write[]): string[] {
+  const described = writes.map((write) => typeOf(write).describe(write));
+  return described
+    .flatMap(([heading = '', ...lines], at) =>
+      lines.join() === described[at + 1]?.slice(1).join() ? [heading] : [heading, ...lines],
+    )
+    .map((line) => tame(line, DIFF_LINE_LIMIT));
+}
+
+export function rehearse(write: Write, api: ClusterApi): Promise<Write> {
+  return typeOf(write).rehearse(write, api.forCluster(write.target.cluster));
+}
+
+export function perform(write: Write, api: ClusterApi): Promise<void> {
+  return typeOf(write).perform(write, api.forCluster(write.target.cluster));
+}
+
+export function happened(write: Write, api: ClusterApi): Promise<boolean> {
+  return typeOf(write).happened(write, api.forCluster(write.target.cluster));
 }

@@ -1,0 +1,129 @@
+/** From a click on Approve to a recorded approval, with or without a dialog between. */
+import type { ViewOutput, ViewResponseAction } from '@slack/bolt';
+import type { ModalView } from '@slack/types';
+import { frozenBecause } from '../../incidents/brakes.ts';
+import { approve, enterValue, openOffer } from '../../incidents/decisions.ts';
+import type { Incident } from '../../incidents/incident.ts';
+import { offerIn, routeDeciding, standingOf } from '../../incidents/standing.ts';
+import { unmangled } from '../commands/typed.ts';
+import type { SlackContext } from '../context.ts';
+import type { Sender } from '../people.ts';
+import { type Attempt, refuse, requireListed } from '../permission.ts';
+import { approvalDialog, FIELDS, nameToType, noticeDialog } from '../views/dialog.ts';
+import { needsDialog } from '../views/fixes.ts';
+import { decide, incidentFor } from './request.ts';
+
+type Permitted = Attempt & { incident: Incident };
+
+/** Refuses anyone who is not an approver for the objects that the ticket's plan would change. */
+export async function permitted(
+  sender: Sender,
+  ticket: string,
+  what: string,
+  context: SlackContext,
+): Promise<Permitted> {
+  const incident = await incidentFor(ticket, context);
+  const writes = offerIn(incident, ticket)?.plan?.writes ?? [];
+  const attempt = { sender, what, incident };
+  await requireListed(
+    attempt,
+    routeDeciding(incident.facets, writes, context.settings.routes).approvers,
+    context,
+  );
+  return attempt;
+}
+
+export async function requireThawed(attempt: Attempt, context: SlackContext): Promise<void> {
+  const freeze = await context.brakes.frozen();
+  if (freeze) await refuse(attempt, frozenBecause(freeze), context);
+}
+
+/** Approves at once, or returns the dialog that the plan needs. */
+export async function clickApprove(
+  sender: Sender,
+  ticket: string,
+  context: SlackContext,
+): Promise<ModalView | undefined> {
+  const attempt = await permitted(sender, ticket, 'approve this fix', context);
+  await requireThawed(attempt, context);
+  const offer = openOffer(attempt.incident, ticket, Date.now());
+  if (typeof offer === 'string') return refuse(attempt, offer, context);
+  if (needsDialog(offer)) return approvalDialog(attempt.incident, offer);
+  await decide(attempt, (incident, signature) => approve(incident, ticket, signature), context);
+  return undefined;
+}
+
+/** The dialog for a remedy as it stands now. */
+export function currentDialog(incident: Incident, ticket: string): ModalView {
+  const offer = offerIn(incident, ticket);
+  const standing = offer && standingOf(incident, offer, Date.now());
+  if (offer && standing?.is === 'open') return approvalDialog(incident, offer);
+  if (offer?.input && standing?.is === 'held-back')
+    return approvalDialog(incident, offer, standing.reason);
+  return noticeDialog(
+    standing?.is === 'held-back' ? standing.reason : 'That fix is no longer on offer.',
+  );
+}
+
+export interface Submission {
+  /** Slack's answer, which is due within three seconds. */
+  response?: ViewResponseAction;
+  /** What is left to do afterwards. It may return a view to show in the dialog. */
+  finish?: () => Promise<ModalView | undefined>;
+}
+
+/** Judges a submitted dialog from Redis alone. Slower checks come after Slack has its answer. */
+export async function submit(
+  sender: Sender,
+  view: ViewOutput,
+  context: SlackContext,
+): Promise<Submission> {
+  const ticket = view.private_metadata;
+  const typed = (id: string): string | undefined =>
+    view.state.values[id]?.[id]?.value?.trim() ?? undefined;
+  const offer = offerIn(await incidentFor(ticket, context), ticket);
+
+  const value = typed(FIELDS.value);
+  if (value !== undefined && offer?.input && (value !== offer.input.value.trim() || !offer.plan)) {
+    const response = {
+      response_action: 'update' as const,
+      view: noticeDialog('Working out the plan for that value…'),
+    };
+    return { response, finish: () => planWith(value, sender, ticket, context) };
+  }
+
+  if (offer?.plan && offer.risk === 'high') {
+    const name = nameToType(offer.plan);
+    const isConfirmed = view.state.values[FIELDS.attest]?.[FIELDS.attest]?.selected_options?.length;
+    const errors = {
+      ...(unmangled(typed(FIELDS.name) ?? '').toLowerCase() !== name.toLowerCase() && {
+        [FIELDS.name]: `That is not ${name}.`,
+      }),
+      ...(!isConfirmed && { [FIELDS.attest]: 'Approve only once you can confirm this.' }),
+    };
+    if (Object.keys(errors).length > 0) return { response: { response_action: 'errors', errors } };
+  }
+
+  async function finish(): Promise<undefined> {
+    const attempt = await permitted(sender, ticket, 'approve this fix', context);
+    await requireThawed(attempt, context);
+    await decide(attempt, (incident, signature) => approve(incident, ticket, signature), context);
+  }
+  return { finish };
+}
+
+async function planWith(
+  value: string,
+  sender: Sender,
+  ticket: string,
+  context: SlackContext,
+): Promise<ModalView> {
+  const attempt = await permitted(sender, ticket, 'change this fix', context);
+  await decide(
+    attempt,
+    (incident, signature) => enterValue(incident, ticket, value, signature),
+    context,
+  );
+  await context.asker.ask(attempt.incident.cluster, 'check', {});
+  return currentDialog(await incidentFor(ticket, context), ticket);
+}

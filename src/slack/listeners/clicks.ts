@@ -1,0 +1,157 @@
+import type { App, BlockAction } from '@slack/bolt';
+import type { ModalView } from '@slack/types';
+import { acknowledge, snooze } from '../../incidents/attention.ts';
+import { deny, offerAgain, undo } from '../../incidents/decisions.ts';
+import type { Incident } from '../../incidents/incident.ts';
+import { routeDeciding } from '../../incidents/standing.ts';
+import { runCommand } from '../commands/run.ts';
+import { adopt } from '../commands/why.ts';
+import type { SlackContext } from '../context.ts';
+import type { Sender } from '../people.ts';
+import { type Attempt, requireListed, requireMember } from '../permission.ts';
+import type { ActionId, Block } from '../views/blocks.ts';
+import { SNOOZES } from '../views/card.ts';
+import { detailsDialog } from '../views/dialog.ts';
+import { plain } from '../views/text.ts';
+import { clickApprove, currentDialog, permitted, requireThawed } from './approving.ts';
+import { apologyFor, decide, incidentFor, senderOf } from './request.ts';
+
+/** A dialog to open, words for the sender alone, or a new page for the private message clicked in. */
+type Outcome = { dialog?: ModalView; say?: string; replace?: Block[] } | void;
+
+type Handler = (sender: Sender, value: string, context: SlackContext) => Promise<Outcome>;
+
+/** Those who were called about an incident may take it, even if they may not approve. */
+async function attending(
+  sender: Sender,
+  value: string,
+  what: string,
+  context: SlackContext,
+): Promise<Attempt & { incident: Incident }> {
+  const incident = await incidentFor(value, context);
+  const { approvers, mention, escalateTo } = context.settings.routes.for(incident.facets);
+  await requireListed(
+    { sender, what, incident },
+    [...approvers, ...mention, ...escalateTo],
+    context,
+  );
+  return { sender, what, incident };
+}
+
+const turnPage: Handler = async (sender, text, context) => ({
+  replace: await runCommand(sender, text, context),
+});
+
+const handlers: Record<ActionId, Handler> = {
+  approve: async (sender, ticket, context) => ({
+    dialog: await clickApprove(sender, ticket, context),
+  }),
+
+  async deny(sender, ticket, context) {
+    const attempt = await permitted(sender, ticket, 'deny this fix', context);
+    await decide(attempt, (incident, signature) => deny(incident, ticket, signature), context);
+  },
+
+  async 'offer-again'(sender, ticket, context) {
+    const attempt = await permitted(sender, ticket, 'offer this fix again', context);
+    await decide(
+      attempt,
+      (incident, signature) => offerAgain(incident, ticket, signature),
+      context,
+    );
+  },
+
+  async 'enter-value'(sender, ticket, context) {
+    const { incident } = await permitted(sender, ticket, 'change this fix', context);
+    return { dialog: currentDialog(incident, ticket) };
+  },
+
+  async undo(sender, value, context) {
+    const [, runId = ''] = value.split(':');
+    const attempt = {
+      sender,
+      what: 'undo this change',
+      incident: await incidentFor(value, context),
+    };
+    const { facets, runs } = attempt.incident;
+    const writes = runs.find(({ id }) => id === runId)?.writes.map(({ write }) => write) ?? [];
+    await requireListed(
+      attempt,
+      routeDeciding(facets, writes, context.settings.routes).approvers,
+      context,
+    );
+    await requireThawed(attempt, context);
+    await decide(attempt, (incident, signature) => undo(incident, runId, signature), context);
+  },
+
+  async acknowledge(sender, id, context) {
+    await decide(
+      await attending(sender, id, 'acknowledge this incident', context),
+      acknowledge,
+      context,
+    );
+  },
+
+  async snooze(sender, value, context) {
+    const forMs = SNOOZES.get(value.split(':')[1] ?? '');
+    const attempt = await attending(sender, value, 'snooze this incident', context);
+    if (forMs)
+      await decide(attempt, (incident, signature) => snooze(incident, forMs, signature), context);
+  },
+
+  async check(sender, id, context) {
+    await requireMember({ sender, what: 'check again' }, context);
+    await context.asker.ask((await incidentFor(id, context)).cluster, 'check', {});
+    const { state, clearing, hidden } = await incidentFor(id, context);
+    if (hidden) return { say: `Checked just now, and I cannot see it. ${hidden.reason}` };
+    return {
+      say: `Checked just now: ${state === 'open' && !clearing ? 'still stuck' : 'this cause has gone'}.`,
+    };
+  },
+
+  async details(sender, id, context) {
+    await requireMember({ sender, what: 'show details' }, context);
+    return { dialog: detailsDialog(await incidentFor(id, context)) };
+  },
+
+  adopt: async (sender, value, context) => ({ say: await adopt(sender, value, context) }),
+  'previous-page': turnPage,
+  'next-page': turnPage,
+};
+
+export function listenToClicks(app: App, context: SlackContext): void {
+  app.action<BlockAction>(/./, async ({ ack, body, action, respond }) => {
+    await ack();
+    if (!Object.hasOwn(handlers, action.action_id)) return;
+    const value =
+      ('selected_option' in action
+        ? action.selected_option?.value
+        : 'value' in action && action.value) || '';
+
+    let say: string | undefined;
+    try {
+      const outcome =
+        (await handlers[action.action_id as ActionId](senderOf(body), value, context)) ?? {};
+      if (outcome.dialog)
+        await context.workspace.web.views.open({
+          trigger_id: body.trigger_id,
+          view: outcome.dialog,
+        });
+      if (outcome.replace)
+        await respond({ replace_original: true, text: 'Unstick', blocks: outcome.replace });
+      say = outcome.say;
+    } catch (error) {
+      say = apologyFor(error, context);
+    }
+    // Without `replace_original: false`, Slack puts the answer in place of the card.
+    const thread_ts = (body.message as { thread_ts?: string } | undefined)?.thread_ts;
+    const inThread = thread_ts !== body.message?.ts && { thread_ts };
+    if (say)
+      await respond({
+        response_type: 'ephemeral',
+        replace_original: false,
+        text: plain(say),
+        ...inThread,
+      });
+  });
+}

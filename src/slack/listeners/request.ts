@@ -1,0 +1,52 @@
+import { UserError } from '../../errors.ts';
+import type { Incident, Signature } from '../../incidents/incident.ts';
+import { incidentIn } from '../../incidents/standing.ts';
+import type { SlackContext } from '../context.ts';
+import type { Sender } from '../people.ts';
+import { type Attempt, refuse } from '../permission.ts';
+
+/** A click and a dialog's submission name their sender alike. */
+export function senderOf(body: {
+  user: { id: string; name?: string; username?: string; team_id?: string };
+  team: { id: string } | null;
+}): Sender {
+  const { id, username, name, team_id } = body.user;
+  return { id, name: username ?? name, teamId: team_id ?? body.team?.id };
+}
+
+export function signatureOf({ id, name }: Sender): Signature {
+  return { by: { id, name }, at: Date.now() };
+}
+
+/** `value` is a button's value, which starts with an incident's id. */
+export async function incidentFor(value: string, { incidents }: SlackContext): Promise<Incident> {
+  const incident = await incidents.get(incidentIn(value));
+  if (!incident)
+    throw new UserError(
+      'I no longer have a record of this incident. `/unstick` lists the current ones.',
+    );
+  return incident;
+}
+
+/** Stores a decision, which returns why it cannot be taken if it cannot, and sets the workers going. */
+export async function decide(
+  attempt: Attempt & { incident: Incident },
+  decision: (incident: Incident, signature: Signature) => string | undefined | void,
+  context: SlackContext,
+): Promise<void> {
+  const { id, cluster } = attempt.incident;
+  const updated = await context.incidents.update(id, (incident) =>
+    decision(incident, signatureOf(attempt.sender)),
+  );
+  const refusal = updated ? updated.result : 'I no longer have a record of this incident.';
+  if (refusal) await refuse(attempt, refusal, context);
+  context.queues.remediate(cluster);
+  context.queues.notify();
+}
+
+/** What to tell a person whose request failed. */
+export function apologyFor(error: unknown, { log }: SlackContext): string {
+  if (error instanceof UserError) return error.message;
+  log.error({ error }, 'A request from Slack failed');
+  return 'That could not be recorded, because Redis or Slack did not answer. Look at the card, and try again if it has not changed.';
+}

@@ -1,0 +1,80 @@
+import type { Route } from '../config/routes.ts';
+import { messageOf, UserError } from '../errors.ts';
+import type { Incident } from '../incidents/incident.ts';
+import type { SlackContext } from './context.ts';
+import type { Sender } from './people.ts';
+
+/** What someone is trying to do, for the refusal and the audit trail. */
+export interface Attempt {
+  sender: Sender;
+  /** Completes "You may not …". */
+  what: string;
+  incident?: Incident;
+}
+
+/** Records a refusal, and throws it for the person to read. */
+export async function refuse(
+  { sender, what, incident }: Attempt,
+  why: string,
+  context: SlackContext,
+): Promise<never> {
+  const entry = {
+    at: new Date().toISOString(),
+    action: 'request-refused',
+    by: [sender.id],
+    text: `Refused to ${what}: ${why}`,
+  };
+  await context.database
+    .record({ ...entry, cluster: incident?.cluster, incident: incident?.id })
+    .catch((error: unknown) => context.log.warn({ error }, 'A refusal could not be recorded'));
+  throw new UserError(why);
+}
+
+function unknown(attempt: Attempt, error: unknown, context: SlackContext): Promise<never> {
+  const why = `I could not look up who you are, so nothing was done. Try again. (${messageOf(error)})`;
+  return refuse(attempt, why, context);
+}
+
+export async function requireListed(
+  attempt: Attempt,
+  listed: readonly string[],
+  context: SlackContext,
+): Promise<void> {
+  const isListed = await context.people
+    .isListed(attempt.sender, listed)
+    .catch((error: unknown) => unknown(attempt, error, context));
+  if (isListed) return;
+  const who =
+    listed.length === 0 ? 'no approvers are configured' : 'you are not an approver for it';
+  await refuse(attempt, `You may not ${attempt.what}: ${who}.`, context);
+}
+
+export async function requireMember(attempt: Attempt, context: SlackContext): Promise<void> {
+  const isMember = await context.people
+    .isFullMember(attempt.sender)
+    .catch((error: unknown) => unknown(attempt, error, context));
+  if (!isMember)
+    await refuse(attempt, 'Unstick answers only full members of this workspace.', context);
+}
+
+/** The routes for which the sender is an approver. Refuses if there are none. */
+export async function requireApprover(attempt: Attempt, context: SlackContext): Promise<Route[]> {
+  const { all } = context.settings.routes;
+  await requireListed(
+    attempt,
+    all.flatMap(({ approvers }) => approvers),
+    context,
+  );
+  return routesOf(attempt.sender, context);
+}
+
+export async function routesOf(
+  sender: Sender,
+  { settings, people }: SlackContext,
+): Promise<Route[]> {
+  const { all } = settings.routes;
+  const listed = await Promise.all(
+    all.map(({ approvers }) => people.isListed(sender, approvers).catch(() => false)),
+  );
+  return all.filter((_, at) => listed[at]);
+}

@@ -1,0 +1,115 @@
+import type { StaticSelect } from '@slack/types';
+import type { Incident } from '../../incidents/incident.ts';
+import { isFlapping } from '../../incidents/lifecycle.ts';
+import { formatDuration, HOUR, MINUTE } from '../../text/duration.ts';
+import { plural } from '../../text/phrases.ts';
+import {
+  actions,
+  type Block,
+  button,
+  fitting,
+  label,
+  type Message,
+  section,
+  small,
+} from './blocks.ts';
+import { chainLine, checklist, SEVERITY_MARKS, warningsOf, whereLine } from './finding.ts';
+import { offerParts, runParts } from './fixes.ts';
+import { ago, at, code, link, mention, mentions, plain } from './text.ts';
+
+export const SNOOZES = new Map([
+  ['30 minutes', 30 * MINUTE],
+  ['2 hours', 2 * HOUR],
+  ['8 hours', 8 * HOUR],
+  ['24 hours', 24 * HOUR],
+]);
+
+export interface CardOptions {
+  now: number;
+  mention: readonly string[];
+  /** The card is in a digest's thread, and so has no thread for its evidence. */
+  inDigest?: boolean;
+}
+
+/** The mark, the cluster and the title, without markup of its own. */
+export function headline({ state, cluster, finding }: Incident): string {
+  const mark = {
+    open: SEVERITY_MARKS[finding.severity],
+    resolved: '✅ Resolved ·',
+    merged: '↪️ Merged ·',
+  }[state];
+  return `${mark} ${plain(cluster, 80)} · ${plain(finding.title, 200)}`;
+}
+
+export function card(incident: Incident, options: CardOptions): Message {
+  const called = incident.state === 'open' ? mentions(options.mention) : '';
+  const text = `${headline(incident)} ${called}`.trim();
+  const top = section(
+    `*${headline(incident)}* ${called}`.trim(),
+    incident.state === 'open' && plain(incident.finding.why, 1200),
+  );
+  return {
+    text,
+    blocks:
+      incident.state === 'open' ? openCard(incident, top, options) : closedCard(incident, top),
+  };
+}
+
+function openCard(incident: Incident, top: Block[], { now, inDigest }: CardOptions): Block[] {
+  const { id, finding, facets, stuckCount, links, acknowledged } = incident;
+  const facts = [
+    `Began ${ago(Date.parse(finding.since))}`,
+    whereLine(facets.namespaces),
+    stuckCount > 1 && `${plural(stuckCount, 'object')} held up`,
+    code(id),
+  ];
+  const head = [...top, ...small(chainLine(finding)), ...checklist(finding)];
+  const foot = [
+    ...actions(
+      !acknowledged && button('acknowledge', 'Acknowledge', id),
+      snoozeMenu(id),
+      button('check', 'Check again', id),
+      inDigest && button('details', 'Details', id),
+    ),
+    ...small(...statusLines(incident), facts.filter(Boolean).join(' · ')),
+  ];
+  const parts = [
+    warningsOf(finding),
+    ...runParts(incident),
+    ...offerParts(incident, now),
+    small(links.map(({ url, title }) => link(url, title)).join(' · ')),
+  ];
+  return [...head, ...fitting(parts, [...head, ...foot]), ...foot];
+}
+
+function closedCard(incident: Incident, top: Block[]): Block[] {
+  const { id, finding, closedAt = 0, mergedInto } = incident;
+  const ending = mergedInto
+    ? `Still stuck, for the same cause as ${code(mergedInto)}`
+    : `Cleared ${at(closedAt)}, after ${formatDuration(closedAt - Date.parse(finding.since))}`;
+  const head = [...top, ...small(plain(finding.why, 1200))];
+  const foot = small(`${ending} · ${code(id)}`);
+  return [...head, ...fitting(runParts(incident), [...head, ...foot]), ...foot];
+}
+
+function statusLines(incident: Incident): (string | false | undefined)[] {
+  const { hidden, clearing, acknowledged, snoozed, silence } = incident;
+  return [
+    hidden?.told && `🙈 I cannot see whether this is still stuck. ${plain(hidden.reason, 300)}`,
+    !hidden?.told &&
+      clearing &&
+      '🌤️ This cause has gone. Waiting to see that nothing else holds it.',
+    isFlapping(incident) && `🔁 Flapping: back ${plural(incident.reopenings, 'time')}.`,
+    acknowledged && `👤 Acknowledged by ${mention(acknowledged.by.id)}`,
+    snoozed && `💤 Snoozed by ${mention(snoozed.by.id)} until ${at(snoozed.until)}`,
+    silence && `🔕 Silenced by ${mention(silence.by)} until ${at(silence.until)}`,
+  ];
+}
+
+function snoozeMenu(id: string): StaticSelect {
+  const options = [...SNOOZES.keys()].map((name) => ({
+    text: label(name),
+    value: `${id}:${name}`,
+  }));
+  return { type: 'static_select', action_id: 'snooze', placeholder: label('Snooze'), options };
+}

@@ -1,0 +1,75 @@
+/** The parts of a finding that cards, threads and answers share. */
+import type { Finding } from '../../assessment/finding.ts';
+import { parseRef } from '../../cluster/objects/object.ts';
+import type { Step } from '../../playbooks/narrate.ts';
+import type { Severity } from '../../playbooks/schema.ts';
+import { clip, listed, plural } from '../../text/phrases.ts';
+import { type Block, section, small } from './blocks.ts';
+import { fenced, plain } from './text.ts';
+
+export const SEVERITY_MARKS: Record<Severity, string> = {
+  critical: '🔴',
+  warning: '🟠',
+  info: '🔵',
+};
+const STEP_MARKS: Record<Step['result'], string> = {
+  passed: '✅',
+  failed: '❌',
+  unknown: '❔',
+  manual: '👉',
+};
+
+const STEPS_ON_CARD = 5;
+const STUCK_SHOWN = 15;
+
+export function chainLine({ chain, end }: Finding): string {
+  const links = chain.map(parseRef).map(({ kind, name }) => `${kind} ${clip(name, 48)}`);
+  return plain([...links, ...(end ? [end] : [])].join(' → '), 600);
+}
+
+export function stepLine({ text, result, evidence }: Step, evidenceLimit = 400): string {
+  return `${STEP_MARKS[result]} ${plain(text, 250)}${evidence ? ` · _${plain(evidence, evidenceLimit)}_` : ''}`;
+}
+
+/** The steps that matter most, in their own order: failures first, and those nearest the root. */
+export function checklist({ steps }: Finding): Block[] {
+  const weight = { failed: 0, manual: 1, unknown: 2, passed: 3 };
+  const chosen = steps
+    .toReversed()
+    .sort((a, b) => weight[a.result] - weight[b.result])
+    .slice(0, STEPS_ON_CARD);
+  return section(
+    ...steps.filter((step) => chosen.includes(step)).map((step) => stepLine(step, 110)),
+  );
+}
+
+export function warningsOf({ warnings }: Finding): Block[] {
+  return small(...warnings.slice(0, 3).map((warning) => `⚠️ ${plain(warning, 280)}`));
+}
+
+/** Every step with its command, and the rest that a card has no room for. Most useful first. */
+export function evidence(finding: Finding, stuckCount: number): Block[][] {
+  const { steps, stuck, handoff, remedies, warnings } = finding;
+  const shown = stuck.slice(0, STUCK_SHOWN);
+  const more = stuckCount > shown.length ? [`and ${stuckCount - shown.length} more`] : [];
+  return [
+    ...steps.map((step) =>
+      section(
+        stepLine(step),
+        step.result !== 'passed' && step.command && fenced([step.command], 900),
+      ),
+    ),
+    small(...warnings.slice(3).map((warning) => `⚠️ ${plain(warning, 400)}`)),
+    ...remedies
+      .filter(({ refused, diff }) => refused && diff.length > 0)
+      .map(({ title, diff }) => section(`*To make by hand:* ${plain(title)}`, fenced(diff))),
+    section(
+      stuckCount > 1 && `*${plural(stuckCount, 'object')} held up*\n${fenced([...shown, ...more])}`,
+    ),
+    section(handoff && `*For a support request*\n${fenced([handoff], 2500)}`),
+  ];
+}
+
+export function whereLine(namespaces: readonly string[]): string | undefined {
+  return namespaces.length > 0 ? `in ${plain(listed(namespaces, 2), 150)}` : undefined;
+}
