@@ -18,6 +18,7 @@ export interface Daemon {
   /** Waits for the condition, and fails with the end of the log if the program exits first. */
   waitFor(condition: () => unknown): Promise<void>;
   stop(signal?: NodeJS.Signals): Promise<void>;
+  exited: Promise<void>;
 }
 
 /** A temporary folder and the programs that run in it. None of them outlives this process. */
@@ -65,6 +66,7 @@ export class Workspace {
     const daemon: Daemon = {
       pid: child.pid,
       log,
+      exited,
       async waitFor(condition) {
         try {
           await until(condition, { what: 'it', signal: running.signal });

@@ -82,10 +82,18 @@ export class Driver {
     return this.waitFor(() => this.messages(channel).find((seen) => matches(seen, matching)));
   }
 
-  /** Clicks a button. Resolves once the app has acknowledged, which may be before it acts. */
-  click(user: string, surface: Message | View, label: string | RegExp): Promise<Delivery> {
+  /**
+   * Clicks a button; `value` chooses among several with one label. Resolves once the app has
+   * acknowledged, which may be before it acts.
+   */
+  click(
+    user: string,
+    surface: Message | View,
+    label: string | RegExp,
+    value?: string,
+  ): Promise<Delivery> {
     return this.#press(user, surface, label, ({ blockId, action }) => {
-      if (action.type !== 'button') return undefined;
+      if (action.type !== 'button' || (value && action.value !== value)) return undefined;
       const { text } = action.text;
       const found = typeof label === 'string' ? text === label : label.test(text);
       return found ? { blockId, action } : undefined;

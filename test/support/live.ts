@@ -2,7 +2,7 @@ import { ClusterApi } from '../../src/cluster/api/api.ts';
 import { loadKubeconfig } from '../../src/cluster/api/kubeconfig.ts';
 import { LiveSource } from '../../src/cluster/live/live-source.ts';
 import { settle } from '../../src/cluster/snapshot.ts';
-import { typeOf } from '../../src/remedies/writes/registry.ts';
+import { perform, rehearse } from '../../src/remedies/writes/registry.ts';
 import { findingsOn } from './diagnose.ts';
 
 /** The product's reading and writing on a sandbox cluster, without Redis or Slack. */
@@ -22,10 +22,7 @@ export function connect(kubeconfig, access = {}) {
       read((snapshot) => findingsOn(snapshot, { stuckAfterMs: 0, ...options })),
     async apply(offer) {
       if (!offer?.plan) throw new Error(`There is no plan to apply: ${offer?.refused}`);
-      for (const write of offer.plan.writes) {
-        const cluster = api.forCluster(write.target.cluster);
-        await typeOf(write).perform(await typeOf(write).rehearse(write, cluster), cluster);
-      }
+      for (const write of offer.plan.writes) await perform(await rehearse(write, api), api);
     },
     close: () => api.close(),
   };

@@ -78,6 +78,15 @@ export const chatMethods: Record<string, Method> = {
     },
   ),
 
+  'chat.delete': method(
+    { rate: TIER_3, scope },
+    z.object({ channel: z.string(), ts: z.string() }),
+    (args, { state }) => {
+      state.delete(requireMessage(state, args.channel, args.ts).ts);
+      return args;
+    },
+  ),
+
   'chat.getPermalink': method(
     { rate: GENEROUS },
     z.object({ channel: z.string(), message_ts: z.string() }),

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { flagArgument } from '../accept.ts';
-import { TIER_3 } from '../rate-limits.ts';
+import { TIER_2, TIER_3 } from '../rate-limits.ts';
 import { refuse } from '../refusal.ts';
 import type { Message, State } from '../state.ts';
 import { wireMessage } from '../wire-format.ts';
@@ -50,6 +50,16 @@ export const conversationMethods: Record<string, Method> = {
     z.object({ channel: z.string() }),
     (args, context) => ({
       channel: { ...readable(context, args.channel, 'read'), is_channel: true, is_archived: false },
+    }),
+  ),
+
+  'conversations.list': method(
+    { rate: TIER_2, scope: 'channels:read' },
+    z.object({}),
+    (_, { state }) => ({
+      channels: state.directory.channels.filter(
+        (channel) => channel.is_member || !channel.is_private,
+      ),
     }),
   ),
 
