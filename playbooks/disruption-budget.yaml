@@ -134,6 +134,7 @@ causes:
       kube-controller-manager has not processed budget {{ ns }}/{{ name }} since it was last edited,
       and until then every eviction is refused.
     end: not processed
+    for: 2m
     steps:
       - text: The budget's status is current
         check: 'false'

@@ -17,6 +17,7 @@ import { replaceRegistryCa } from './machines/replace-registry-ca.ts';
 import { resume } from './machines/resume.ts';
 import { skipDetachWait, skipDrain } from './machines/skip-stage.ts';
 import { labelMasters } from './openshift/label-masters.ts';
+import { unpausePool } from './openshift/unpause-pool.ts';
 import type { Remedy } from './remedy.ts';
 
 export const remedies: readonly Remedy[] = [
@@ -44,4 +45,5 @@ export const remedies: readonly Remedy[] = [
   replaceRegistryCa,
   // OpenShift upgrades
   labelMasters,
+  unpausePool,
 ];

@@ -1,17 +1,24 @@
-import type { Budget } from '../../cluster/objects/budget.ts';
 import type { NodeClaim } from '../../cluster/objects/karpenter.ts';
 import type { Node } from '../../cluster/objects/node.ts';
-import { controllerOf, isReady, namesOf, refOf } from '../../cluster/objects/object.ts';
+import {
+  conditionOf,
+  controllerOf,
+  isReady,
+  namesOf,
+  refOf,
+} from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { parseDuration } from '../../text/duration.ts';
 import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
 import { budgetNotes } from '../budget-notes.ts';
-import { isPastDeadline } from '../deletions/dead-node.ts';
+import { isDown, isPastDeadline, waitingOnDeadNode } from '../deletions/dead-node.ts';
+import { latest } from '../moments.ts';
 import { workloadNameOf } from '../owners.ts';
+import { budgetsOf } from './budget.ts';
 import { type Drain, drainOf, machineOf } from './drainers.ts';
 import { DO_NOT_DISRUPT, type Held, type Hold, remainingOn } from './remaining.ts';
-import { explainSpentBudget } from './spent-budget.ts';
+import { explainSpentBudget, explainUnprocessed } from './spent-budget.ts';
 
 /** The drain of a node that is known to be draining, whether or not the node shows by whom. */
 export function knownDrainOf(node: Node, snapshot: Snapshot): Drain {
@@ -53,8 +60,23 @@ export function explainDrain(node: Node, snapshot: Snapshot): Blocker | undefine
   }
   if (terminating.length > 0) return because('drain-pods-stopping', { pods: namesOf(terminating) });
   if (evictable.length === 0) return undefined;
-  const idle = { ...facts, pods: namesOf(evictable) };
-  return because('drain-not-evicting', idle, { since: drain.since, alsoStuck });
+  if (isDown(node)) return waitingOnDeadNode(node);
+  const since = latest([drain.since, ...evictable.map((pod) => evictableSince(pod, snapshot))]);
+  return because(
+    'drain-not-evicting',
+    { ...facts, pods: namesOf(evictable) },
+    { since, alsoStuck },
+  );
+}
+
+/** A drainer needs time to notice that a budget has opened. */
+function evictableSince(pod: Pod, snapshot: Snapshot): string | undefined {
+  const [budget] = budgetsOf(pod, snapshot);
+  const allows = budget && conditionOf(budget, 'DisruptionAllowed');
+  // An unready pod passes a closed budget by its policy, and nothing dates a change of that.
+  return allows?.status === 'False'
+    ? new Date(snapshot.now).toISOString()
+    : allows?.lastTransitionTime;
 }
 
 /** The log line is worth a mention only where the vendor's article would send someone to it. */
@@ -97,10 +119,4 @@ function explainHold(pod: Pod, hold: Hold, { since }: Drain): Blocker {
   if (hold.why === 'unprocessed') return waitingOn(budget, { explain: explainUnprocessed });
   const reason = isReady(pod) ? undefined : because('unready-pod-protected');
   return waitingOn(budget, { reason, explain: explainSpentBudget });
-}
-
-function explainUnprocessed(budget: Budget): Blocker {
-  const { generation } = budget.metadata;
-  const observed = budget.status.observedGeneration ?? 0;
-  return because('budget-unprocessed', { generation, observed });
 }

@@ -3,6 +3,7 @@ import {
   type HorizontalAutoscaler,
   HorizontalAutoscalers,
 } from '../../cluster/objects/budget.ts';
+import { Leases } from '../../cluster/objects/node.ts';
 import { conditionOf, controllerOf, namesOf } from '../../cluster/objects/object.ts';
 import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import type { Workload } from '../../cluster/objects/workloads.ts';
@@ -115,4 +116,14 @@ function explainNoHeadroom(
     });
   }
   return because(tally.healthy === 1 ? 'budget-single-replica' : 'budget-needs-all', facts);
+}
+
+/** Every edit of a budget passes through this state, which lasts only if the controller is down. */
+export function explainUnprocessed(budget: Budget, snapshot: Snapshot): Blocker {
+  const facts = {
+    generation: budget.metadata.generation,
+    observed: budget.status.observedGeneration ?? 0,
+  };
+  const since = snapshot.get(Leases, 'kube-controller-manager', 'kube-system')?.spec.renewTime;
+  return because('budget-unprocessed', facts, { since });
 }

@@ -1,10 +1,17 @@
-import { ClusterVersions } from '../../cluster/objects/openshift.ts';
+import { ClusterOperators, ClusterVersions, ConfigPools } from '../../cluster/objects/openshift.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
 import { explains, type Family } from '../blocker.ts';
 import { explainCleanupPod } from './cleanup-pod.ts';
 import { explainClusterVersion, findStalledUpgrades } from './cluster-version.ts';
+import { explainOperator } from './operators.ts';
+import { explainPool, findStalledPools } from './pools.ts';
 
 export const openshift: Family = {
-  detectors: [findStalledUpgrades],
-  explainers: [explains(ClusterVersions, explainClusterVersion), explains(Pods, explainCleanupPod)],
+  detectors: [findStalledUpgrades, findStalledPools],
+  explainers: [
+    explains(ClusterVersions, explainClusterVersion),
+    explains(ClusterOperators, explainOperator),
+    explains(ConfigPools, explainPool),
+    explains(Pods, explainCleanupPod),
+  ],
 };

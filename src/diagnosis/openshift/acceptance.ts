@@ -1,0 +1,54 @@
+/** An upgrade that was asked for and never began. */
+import type { Condition } from '../../cluster/objects/fields.ts';
+import { conditionOf } from '../../cluster/objects/object.ts';
+import { AdminAcks, AdminGates, type ClusterVersion } from '../../cluster/objects/openshift.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { because, type Blocker } from '../blocker.ts';
+
+/** The condition by which the operator turns the requested release down. */
+export function rejectionOf(version: ClusterVersion): Condition | undefined {
+  const accepted = conditionOf(version, 'ReleaseAccepted');
+  const { version: wanted, image } = version.spec.desiredUpdate;
+  if (accepted) return accepted.status === 'False' && (wanted || image) ? accepted : undefined;
+  // Before 4.11 there was no such condition, and a rejection was a failure like any other.
+  const failing = conditionOf(version, 'Failing');
+  const isRejection = /PreconditionCheck|ImageVerification|RetrievePayload/.test(
+    failing?.reason ?? '',
+  );
+  return failing?.status === 'True' && isRejection ? failing : undefined;
+}
+
+/** A gate is named `ack-<the minor version that it guards>-…`. */
+function missingAcks({ status }: ClusterVersion, snapshot: Snapshot): string[] {
+  const running = status.history.find(({ state }) => state === 'Completed')?.version ?? '';
+  const prefix = `ack-${running.split('.', 2).join('.')}-`;
+  const given = snapshot.list(AdminAcks)[0]?.data ?? {};
+  return Object.keys(snapshot.list(AdminGates)[0]?.data ?? {})
+    .filter((gate) => gate.startsWith(prefix) && given[gate] !== 'true')
+    .sort();
+}
+
+export function explainRejection(
+  version: ClusterVersion,
+  { reason = '', message = '' }: Condition,
+  snapshot: Snapshot,
+): Blocker {
+  // The message opens with the release's image, whose digest would crowd out the reason.
+  const detail = message.replace(/^.*?image="[^"]*"(?: failure=|: )?/s, '').trim() || reason;
+  if (!reason.includes('Precondition')) return because('release-not-retrieved', { detail });
+
+  const gates = ['UpgradeableAdminAckRequired', 'Upgradeable']
+    .flatMap((type) => conditionOf(version, type) ?? [])
+    .filter(({ status }) => status === 'False');
+  const ack = gates.find((gate) => gate.reason === 'AdminAckRequired');
+  // A patch release needs no acknowledgement, so the rejection itself must point to the gates.
+  if (!message.includes('AdminAck') && !(ack && message.includes('Upgradeable'))) {
+    return because('release-precondition-failed', { detail });
+  }
+  const acks = missingAcks(version, snapshot);
+  return because('admin-ack-missing', {
+    detail: ack?.message ?? detail,
+    acks,
+    patch: JSON.stringify({ data: Object.fromEntries(acks.map((gate) => [gate, 'true'])) }),
+  });
+}

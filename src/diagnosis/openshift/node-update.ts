@@ -1,0 +1,49 @@
+import type { Node } from '../../cluster/objects/node.ts';
+import { conditionOf } from '../../cluster/objects/object.ts';
+import { machineConfigOf } from '../../cluster/objects/openshift.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { MINUTE } from '../../text/duration.ts';
+import { because, type Blocker } from '../blocker.ts';
+import { isDown, waitingOnDeadNode } from '../deletions/dead-node.ts';
+import { activeDrainOf } from '../drains/blocked-drains.ts';
+import { explainDrain } from '../drains/drain.ts';
+import { cordonedAt } from '../drains/drainers.ts';
+import { latest } from '../moments.ts';
+
+/** Bare-metal servers can spend most of this in firmware. */
+const LONGEST_REBOOT = 30 * MINUTE;
+
+/** An update cordons, drains and reboots a node, and each of those leaves a time behind. */
+export function lastMoveOfNode(node: Node, snapshot: Snapshot): string | undefined {
+  const cordon = node.spec.unschedulable
+    ? (activeDrainOf(node, snapshot)?.movedAt ?? cordonedAt(node, snapshot))
+    : undefined;
+  return latest([cordon, conditionOf(node, 'Ready')?.lastTransitionTime]);
+}
+
+/** Why a node does not reach the configuration that its pool wants. */
+export function explainNodeUpdate(node: Node, snapshot: Snapshot): Blocker {
+  const { failure, draining } = machineConfigOf(node);
+  // The daemon's message for a failed drain names neither pod nor budget.
+  const isDrainFailure = failure?.includes('drain') ?? false;
+  const drain = (draining && !failure) || isDrainFailure ? explainDrain(node, snapshot) : undefined;
+  if (drain) return drain;
+  if (failure) return explainFailure(node.metadata.name, failure);
+
+  const since = lastMoveOfNode(node, snapshot);
+  if (isDown(node) && snapshot.now - Date.parse(since ?? '') >= LONGEST_REBOOT) {
+    return waitingOnDeadNode(node, { reason: because('node-not-back-from-update') });
+  }
+  return because('node-update-slow', {}, { since });
+}
+
+export function explainFailure(node: string, message: string): Blocker {
+  if (!/unexpected on-disk state|(content|mode) mismatch/.test(message)) {
+    return because('node-update-failed', { node, message });
+  }
+  const file = /(?:mismatch for file|could not stat file):? \\*"?(\/[^\s"\\:;]+)/.exec(
+    message,
+  )?.[1];
+  const detail = message.replace(/^.*?validating against \S+ /, '');
+  return because('node-config-drift', { node, file, detail });
+}
