@@ -6,14 +6,17 @@ export interface Source {
   beside?: string;
 }
 
+const ETCD: Source = { packages: ['etcd=3.4.16'] };
 const KUBERNETES: Source = { packages: ['kubernetes-server=1.34.3', 'kubernetes-client=1.34.3'] };
 
 const SOURCES = {
-  etcd: { packages: ['etcd=3.4.16'] },
+  etcd: ETCD,
+  etcdctl: { ...ETCD, beside: 'etcd' },
   'kube-apiserver': KUBERNETES,
   'kube-controller-manager': KUBERNETES,
   'kube-scheduler': KUBERNETES,
   kubectl: { ...KUBERNETES, beside: 'kube-apiserver' },
+  openssl: { packages: ['openssl=3'] },
   'redis-server': { packages: ['redis-server=8.8.0'] },
   'docker-compose': { packages: ['docker-compose=5.5.1'] },
   helm: { packages: ['kubernetes-helm=4.2.0'] },

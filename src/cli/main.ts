@@ -86,6 +86,16 @@ program
   .addHelpText('after', '\nExits 0 when nothing is stuck, 1 when something is, and 2 on an error.')
   .action(lazily(async () => (await import('./diagnose.ts')).diagnose));
 
+program
+  .command('clusters')
+  .description('list Cluster API clusters, with the Machines that hold each one up')
+  .argument('[dump...]', 'files, folders, or - for standard input; without any, the live cluster')
+  .option('--context <name>', "the management cluster's kubeconfig context")
+  .option('-n, --namespace <name>', 'list only the clusters in this namespace')
+  .option('--now <time>', 'take this as the present (RFC 3339)', instant)
+  .addOption(outputFormat())
+  .action(lazily(async () => (await import('./clusters.ts')).clusters));
+
 const playbooks = program.command('playbooks').description('list, show and validate playbooks');
 const playbookCommand = (name: string, description: string): Command =>
   playbooks.command(name).description(description).addOption(playbookFolder());

@@ -24,7 +24,7 @@ export const PEM_CERTIFICATE =
 export function certificatesIn(pem: string): Certificate[] {
   return (pem.match(PEM_CERTIFICATE) ?? []).flatMap((block) => {
     try {
-      const { subject = '', validTo, fingerprint256 } = new X509Certificate(block);
+      const { subject, validTo, fingerprint256 } = new X509Certificate(block);
       const expires = new Date(validTo).toISOString();
       return { subject: subject.replaceAll('\n', ', '), expires, fingerprint: fingerprint256 };
     } catch {

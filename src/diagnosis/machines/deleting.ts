@@ -86,7 +86,8 @@ function detach(node: Node, workload: Snapshot): Blocker | undefined {
     return waitingOn(node, { reason, snapshot: workload, explain: explainDeadHosts });
   }
   if (attachment) {
-    return waitingOn(attachment, { reason, snapshot: workload, explain: explainStillAttached });
+    const explain = (): Blocker => waitingOn(attachment, { explain: explainStillAttached });
+    return waitingOn(node, { reason, snapshot: workload, explain });
   }
   return because('node-lists-volumes', { volumes, node: node.metadata.name });
 }
