@@ -64,7 +64,12 @@ export class Blueprint {
     return `${GROUPS[kind] ?? `infrastructure.${CORE}`}/${version}`;
   }
 
-  object(kind: string, name: string, fields: Fields = {}, owner?: [kind: string, name: string]): KubeObject {
+  object(
+    kind: string,
+    name: string,
+    fields: Fields = {},
+    owner?: [kind: string, name: string],
+  ): KubeObject {
     const ownerReferences = owner && [
       { apiVersion: this.apiVersionOf(owner[0]), kind: owner[0], name: owner[1], controller: true },
     ];
@@ -91,12 +96,25 @@ export class Blueprint {
     });
   }
 
-  controlPlane({ replicas = 3, ready = replicas, files, conditions = [] }: Fields = {}): KubeObject {
+  controlPlane({
+    replicas = 3,
+    ready = replicas,
+    files,
+    conditions = [],
+  }: Fields = {}): KubeObject {
     const infrastructureRef = this.#reference('VSphereMachineTemplate', this.name);
     const machineTemplate = this.#isOld ? { infrastructureRef } : { spec: { infrastructureRef } };
-    const spec = { replicas, version: VERSION, machineTemplate, kubeadmConfigSpec: { files, format: 'cloud-config' } };
+    const spec = {
+      replicas,
+      version: VERSION,
+      machineTemplate,
+      kubeadmConfigSpec: { files, format: 'cloud-config' },
+    };
     const status = { replicas, readyReplicas: ready, ...this.#reported(conditions) };
-    return this.object('KubeadmControlPlane', `${this.name}-cp`, { spec, status }, ['Cluster', this.name]);
+    return this.object('KubeadmControlPlane', `${this.name}-cp`, { spec, status }, [
+      'Cluster',
+      this.name,
+    ]);
   }
 
   /** A MachineDeployment, its MachineSet and its bootstrap template. */
@@ -111,12 +129,20 @@ export class Blueprint {
     return [
       this.object('MachineDeployment', name, group()),
       this.object('MachineSet', name, group(), ['MachineDeployment', name]),
-      this.object('KubeadmConfigTemplate', name, { spec: { template: { spec: { files, format: 'cloud-config' } } } }),
+      this.object('KubeadmConfigTemplate', name, {
+        spec: { template: { spec: { files, format: 'cloud-config' } } },
+      }),
     ];
   }
 
   machine(name: string, options: MachineOptions = {}): MachineParts {
-    const { state = 'running', controlPlane, address, deletedMinutesAgo, conditions = [] } = options;
+    const {
+      state = 'running',
+      controlPlane,
+      address,
+      deletedMinutesAgo,
+      conditions = [],
+    } = options;
     const { minutesOld = state === 'running' ? MONTH_IN_MINUTES : 120 } = options;
     const hasVm = state !== 'new';
     const providerID = hasVm ? this.providerIdOf(name) : undefined;
@@ -144,12 +170,24 @@ export class Blueprint {
         ...this.#reported(conditions),
       },
     };
-    const vm = (): Fields => ({ server: 'vcenter.example.com', template: 'ubuntu', network: { devices: [{ networkName: 'vms' }] } });
+    const vm = (): Fields => ({
+      server: 'vcenter.example.com',
+      template: 'ubuntu',
+      network: { devices: [{ networkName: 'vms' }] },
+    });
     return {
       machine: this.object('Machine', name, machine, owner),
-      config: this.object('KubeadmConfig', name, { spec: { files: options.files, format: 'cloud-config' } }, ['Machine', name]),
+      config: this.object(
+        'KubeadmConfig',
+        name,
+        { spec: { files: options.files, format: 'cloud-config' } },
+        ['Machine', name],
+      ),
       infra: this.object('VSphereMachine', name, { spec: vm() }, ['Machine', name]),
-      vm: this.object('VSphereVM', name, { spec: vm(), status: { ready: hasVm, addresses } }, ['VSphereMachine', name]),
+      vm: this.object('VSphereVM', name, { spec: vm(), status: { ready: hasVm, addresses } }, [
+        'VSphereMachine',
+        name,
+      ]),
       node: this.node(name),
     };
   }
@@ -182,9 +220,16 @@ export class Blueprint {
   }
 
   claim(vm: string, address?: string): KubeObject {
-    const poolRef = { apiGroup: `ipam.${CORE}`, kind: 'InClusterIPPool', name: `${this.name}-nodes` };
+    const poolRef = {
+      apiGroup: `ipam.${CORE}`,
+      kind: 'InClusterIPPool',
+      name: `${this.name}-nodes`,
+    };
     const status = address ? { addressRef: { name: address } } : undefined;
-    return this.object('IPAddressClaim', `${vm}-0-0`, { spec: { poolRef }, status }, ['VSphereVM', vm]);
+    return this.object('IPAddressClaim', `${vm}-0-0`, { spec: { poolRef }, status }, [
+      'VSphereVM',
+      vm,
+    ]);
   }
 
   get #isOld(): boolean {
@@ -193,7 +238,9 @@ export class Blueprint {
 
   #reference(kind: string, name: string): Fields {
     const apiVersion = this.apiVersionOf(kind);
-    return this.#isOld ? { apiVersion, kind, name } : { apiGroup: apiVersion.split('/')[0], kind, name };
+    return this.#isOld
+      ? { apiVersion, kind, name }
+      : { apiGroup: apiVersion.split('/')[0], kind, name };
   }
 
   #machineSpec(name: string, suffix = ''): Fields {
@@ -207,7 +254,9 @@ export class Blueprint {
   }
 
   #readiness(ready: boolean): Fields {
-    return this.#isOld ? { infrastructureReady: ready } : { initialization: { infrastructureProvisioned: ready } };
+    return this.#isOld
+      ? { infrastructureReady: ready }
+      : { initialization: { infrastructureProvisioned: ready } };
   }
 
   #reported(conditions: Fields[]): Fields {

@@ -14,8 +14,15 @@ export interface Behaviour {
 const WATCHED = ['Cluster', 'Machine', 'MachineSet', 'IPAddressClaim', 'InClusterIPPool'];
 
 /** Cluster API's core, the vSphere provider and the in-cluster IPAM provider, for one v1beta1 cluster. */
-export function clusterApi(blueprint: Blueprint, { workload, join = () => true }: Behaviour = {}): Simulator {
-  async function boot(machine: KubeObject, own: (kind: string) => KubeObject[], client: Client): Promise<void> {
+export function clusterApi(
+  blueprint: Blueprint,
+  { workload, join = () => true }: Behaviour = {},
+): Simulator {
+  async function boot(
+    machine: KubeObject,
+    own: (kind: string) => KubeObject[],
+    client: Client,
+  ): Promise<void> {
     const { name } = machine.metadata;
     const [pool] = own('InClusterIPPool');
     const claim = own('IPAddressClaim').find(({ metadata }) => metadata.name === `${name}-0-0`);
@@ -29,7 +36,11 @@ export function clusterApi(blueprint: Blueprint, { workload, join = () => true }
     await client.patchStatus(machine, booted.machine.status);
   }
 
-  async function reconcile(machine: KubeObject, own: (kind: string) => KubeObject[], clients: Clients): Promise<void> {
+  async function reconcile(
+    machine: KubeObject,
+    own: (kind: string) => KubeObject[],
+    clients: Clients,
+  ): Promise<void> {
     const { name, annotations = {}, deletionTimestamp } = machine.metadata;
     if (`${CORE}/paused` in annotations) return;
     if (deletionTimestamp) return advanceDeletion(machine, blueprint, clients);
@@ -42,8 +53,12 @@ export function clusterApi(blueprint: Blueprint, { workload, join = () => true }
 
   /** A MachineSet counts its deleting Machines, so a stuck one gets no replacement. */
   async function scale(set: KubeObject, client: Client): Promise<void> {
-    const machines = await client.list(set.apiVersion, 'Machine', { namespace: blueprint.namespace });
-    const workers = machines.filter(({ metadata }) => !(`${CORE}/control-plane` in metadata.labels));
+    const machines = await client.list(set.apiVersion, 'Machine', {
+      namespace: blueprint.namespace,
+    });
+    const workers = machines.filter(
+      ({ metadata }) => !(`${CORE}/control-plane` in metadata.labels),
+    );
     if (workers.length >= set.spec.replicas) return;
     const name = `${set.metadata.name}-${randomUUID().slice(0, 5)}`;
     await createAll(client, managed(blueprint.machine(name, { state: 'new' })));
@@ -55,10 +70,13 @@ export function clusterApi(blueprint: Blueprint, { workload, join = () => true }
     // The workload cluster is not watched.
     everyMs: 1000,
     async reconcile(seen, management) {
-      const own = (kind: string): KubeObject[] => seen(kind).filter(({ metadata }) => metadata.namespace === blueprint.namespace);
+      const own = (kind: string): KubeObject[] =>
+        seen(kind).filter(({ metadata }) => metadata.namespace === blueprint.namespace);
       if (own('Cluster').some(({ spec }) => spec.paused)) return;
       const clients = { management, workload: workload ?? management };
-      await forEach(own('InClusterIPPool'), (pool) => allocate(pool, own('IPAddressClaim'), management));
+      await forEach(own('InClusterIPPool'), (pool) =>
+        allocate(pool, own('IPAddressClaim'), management),
+      );
       await forEach(own('Machine'), (machine) => reconcile(machine, own, clients));
       await forEach(own('MachineSet'), (set) => scale(set, management));
     },
@@ -72,8 +90,17 @@ async function allocate(pool: KubeObject, claims: KubeObject[], client: Client):
   const open = claims.find(({ status }) => !status?.addressRef);
   const total = pool.spec.addresses.length;
   if (open && free.length > 0) {
-    await client.patchStatus(open, { addressRef: { name: free[0] } }, open.metadata.resourceVersion);
-  } else if (pool.status.ipAddresses.free !== free.length || pool.status.ipAddresses.total !== total) {
-    await client.patchStatus(pool, { ipAddresses: { total, used: taken.length, free: free.length } });
+    await client.patchStatus(
+      open,
+      { addressRef: { name: free[0] } },
+      open.metadata.resourceVersion,
+    );
+  } else if (
+    pool.status.ipAddresses.free !== free.length ||
+    pool.status.ipAddresses.total !== total
+  ) {
+    await client.patchStatus(pool, {
+      ipAddresses: { total, used: taken.length, free: free.length },
+    });
   }
 }

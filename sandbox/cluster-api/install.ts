@@ -1,4 +1,11 @@
-import { namespace, smallCrd, type Client, type Cluster, type Fields, type KubeObject } from '../cluster/index.ts';
+import {
+  namespace,
+  smallCrd,
+  type Client,
+  type Cluster,
+  type Fields,
+  type KubeObject,
+} from '../cluster/index.ts';
 import { KINDS, type Blueprint, type MachineParts } from './blueprint.ts';
 
 export function smallCrdsFor(blueprint: Blueprint): KubeObject[] {
@@ -24,7 +31,10 @@ export async function createAll(client: Client, objects: KubeObject[]): Promise<
     const { deletionTimestamp, ownerReferences = [], ...metadata } = object.metadata;
     const owners: Fields[] = [];
     for (const owner of ownerReferences) {
-      const found = await client.find({ ...owner, metadata: { name: owner.name, namespace: metadata.namespace } });
+      const found = await client.find({
+        ...owner,
+        metadata: { name: owner.name, namespace: metadata.namespace },
+      });
       if (found) owners.push({ ...owner, uid: found.metadata.uid });
     }
     await client.create({ ...object, metadata: { ...metadata, ownerReferences: owners } });

@@ -1,6 +1,13 @@
 /** The deletion stages of Cluster API 1.6, which waits for the volumes of an unreachable node too. */
 import { failedWith } from '../cluster/client.ts';
-import { conditionOf, ref, withConditions, type Client, type Fields, type KubeObject } from '../cluster/index.ts';
+import {
+  conditionOf,
+  ref,
+  withConditions,
+  type Client,
+  type Fields,
+  type KubeObject,
+} from '../cluster/index.ts';
 import { CORE, type Blueprint } from './blueprint.ts';
 
 export interface Clients {
@@ -12,13 +19,17 @@ export interface Clients {
 async function drain(node: KubeObject, workload: Client): Promise<boolean> {
   if (!node.spec.unschedulable) await workload.patch(node, { spec: { unschedulable: true } });
   const isUnreachable = conditionOf(node, 'Ready')?.status === 'Unknown';
-  const pods = await workload.list('v1', 'Pod', { fieldSelector: `spec.nodeName=${node.metadata.name}` });
+  const pods = await workload.list('v1', 'Pod', {
+    fieldSelector: `spec.nodeName=${node.metadata.name}`,
+  });
   const left = pods.filter(({ metadata }) => !(isUnreachable && metadata.deletionTimestamp));
   for (const pod of left) {
     const eviction = { ...ref('policy/v1', 'Eviction', pod.metadata.name) };
-    await workload.request('POST', `${await workload.pathOf(pod)}/eviction`, eviction).catch((error: unknown) => {
-      if (!failedWith(error, 429)) throw error;
-    });
+    await workload
+      .request('POST', `${await workload.pathOf(pod)}/eviction`, eviction)
+      .catch((error: unknown) => {
+        if (!failedWith(error, 429)) throw error;
+      });
   }
   return left.length === 0;
 }
@@ -30,8 +41,10 @@ export async function advanceDeletion(
 ): Promise<void> {
   const { name, annotations = {} } = machine.metadata;
   const node = machine.status?.nodeRef && (await workload.find(ref('v1', 'Node', name)));
-  const hasHook = (stage: string): boolean => Object.keys(annotations).some((key) => key.startsWith(`${stage}.delete.hook.`));
-  const skips = (what: string): boolean => !node || `machine.${CORE}/exclude-${what}` in annotations;
+  const hasHook = (stage: string): boolean =>
+    Object.keys(annotations).some((key) => key.startsWith(`${stage}.delete.hook.`));
+  const skips = (what: string): boolean =>
+    !node || `machine.${CORE}/exclude-${what}` in annotations;
   const stages: [type: string, reason: string, isDone: () => Promise<boolean> | boolean][] = [
     ['PreDrainDeleteHookSucceeded', 'WaitingExternalHook', () => !hasHook('pre-drain')],
     ['DrainingSucceeded', 'Draining', () => skips('node-draining') || drain(node, workload)],
@@ -49,7 +62,10 @@ export async function advanceDeletion(
     reached.push(done ? { type, status: 'True' } : { type, status: 'False', reason });
     if (done) continue;
     if (reached.some((next) => conditionOf(machine, next.type)?.status !== next.status)) {
-      await management.patchStatus(machine, { phase: 'Deleting', conditions: withConditions(machine, ...reached) });
+      await management.patchStatus(machine, {
+        phase: 'Deleting',
+        conditions: withConditions(machine, ...reached),
+      });
     }
     return;
   }

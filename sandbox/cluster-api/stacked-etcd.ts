@@ -54,7 +54,10 @@ export class StackedEtcd {
       '--client-cert-auth',
       '--unsafe-no-fsync',
     ];
-    const env = { ...process.env, ...(process.arch === 'arm64' && { ETCD_UNSUPPORTED_ARCH: 'arm64' }) };
+    const env = {
+      ...process.env,
+      ...(process.arch === 'arm64' && { ETCD_UNSUPPORTED_ARCH: 'arm64' }),
+    };
     const daemon = this.workspace.start(await programPath('etcd'), args, env);
     member.daemon = daemon;
     await daemon.waitFor(() => daemon.log().includes('ready to serve client requests'));
@@ -69,7 +72,12 @@ export class StackedEtcd {
   async ctl(...args: string[]): Promise<string> {
     const [first] = this.members.values();
     const { cert, key } = this.tls;
-    const flags = [`--endpoints=${first?.clientUrl}`, `--cacert=${cert}`, `--cert=${cert}`, `--key=${key}`];
+    const flags = [
+      `--endpoints=${first?.clientUrl}`,
+      `--cacert=${cert}`,
+      `--cert=${cert}`,
+      `--key=${key}`,
+    ];
     return (await promisify(execFile)(await programPath('etcdctl'), [...flags, ...args])).stdout;
   }
 
@@ -87,7 +95,10 @@ export class StackedEtcd {
 
   /** The member's static pod, with the flags from which the bot learns how to reach it. */
   podOf(name: string): KubeObject {
-    const container: Fields = { name: 'etcd', command: ['etcd', ...this.#flagsOf(this.#member(name))] };
+    const container: Fields = {
+      name: 'etcd',
+      command: ['etcd', ...this.#flagsOf(this.#member(name))],
+    };
     const status = { phase: 'Running', conditions: [{ type: 'Ready', status: 'True' }] };
     return { ...pod(`kube-system/etcd-${name}`, { container, spec: { nodeName: name } }), status };
   }

@@ -33,6 +33,8 @@ export interface Cluster extends ControlPlane {
   kubeconfig: string;
   /** The path of the kubeconfig for the bot, whose requests the audit log has under `BOT_USER`. */
   botKubeconfig: string;
+  /** For further programs and files that should go when the cluster does. */
+  workspace: Workspace;
   /** Runs kubectl as the administrator, and returns what it prints. */
   kubectl(args: string[]): Promise<string>;
   installCrds(source: KubeObject[] | string): Promise<void>;
@@ -71,6 +73,7 @@ function clusterOn(plane: ControlPlane, workspace: Workspace): Cluster {
   const simulations: AbortController[] = [];
   return {
     ...plane,
+    workspace,
     kubeconfig,
     botKubeconfig: plane.kubeconfigFor(BOT_USER),
     async kubectl(args) {

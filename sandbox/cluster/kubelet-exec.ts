@@ -32,11 +32,15 @@ export async function startKubeletExec(workspace: Workspace): Promise<KubeletExe
     const [program, ...args] = argv;
     commands.push(argv);
     socket.on('error', () => socket.terminate());
-    if (program !== 'etcdctl') return finish(socket, `exec: "${program}": executable file not found in $PATH`);
+    if (program !== 'etcdctl')
+      return finish(socket, `exec: "${program}": executable file not found in $PATH`);
     execFile(etcdctl, args, (error, stdout, stderr) => {
       send(socket, 1, stdout);
       send(socket, 2, stderr);
-      finish(socket, error ? `command terminated with non-zero exit code: ${error.code}` : undefined);
+      finish(
+        socket,
+        error ? `command terminated with non-zero exit code: ${error.code}` : undefined,
+      );
     });
   });
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');

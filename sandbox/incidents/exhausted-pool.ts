@@ -26,7 +26,9 @@ export const exhaustedPool: StagedIncident = {
 
     const kind = 'IPAddressClaim';
     await until(
-      async () => (await client.list(blueprint.apiVersionOf(kind), kind, { namespace: blueprint.namespace })).length > 1,
+      async () =>
+        (await client.list(blueprint.apiVersionOf(kind), kind, { namespace: blueprint.namespace }))
+          .length > 1,
       { what: 'the new Machine to claim an address' },
     );
   },

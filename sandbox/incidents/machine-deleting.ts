@@ -31,7 +31,12 @@ export async function stageMachineDeleting(management: Cluster, workload: Cluste
   const dead = blueprint.machine(DEAD, { address: '192.0.2.31' });
   const spare = blueprint.machine(SPARE, { address: '192.0.2.32' });
   await installClusterApi(management, blueprint);
-  await createAll(management.client, [blueprint.cluster(), ...blueprint.workers(2), ...managed(dead), ...managed(spare)]);
+  await createAll(management.client, [
+    blueprint.cluster(),
+    ...blueprint.workers(2),
+    ...managed(dead),
+    ...managed(spare),
+  ]);
 
   const { client } = workload;
   workload.simulate(attacher);
@@ -59,7 +64,9 @@ const attacher: Simulator = {
   watch: { VolumeAttachment: 'storage.k8s.io/v1' },
   reconcile: (seen, client) =>
     forEach(
-      seen('VolumeAttachment').filter(({ spec, status }) => spec.attacher === DRIVER && !status.attached),
+      seen('VolumeAttachment').filter(
+        ({ spec, status }) => spec.attacher === DRIVER && !status.attached,
+      ),
       (attachment) => client.patchStatus(attachment, { attached: true }),
     ),
 };

@@ -20,15 +20,21 @@ export const staleEtcdMember: StagedIncident = {
   },
 };
 
-export async function stageStaleMember(cluster: Cluster): Promise<{ etcd: StackedEtcd; exec: KubeletExec }> {
+export async function stageStaleMember(
+  cluster: Cluster,
+): Promise<{ etcd: StackedEtcd; exec: KubeletExec }> {
   const { client, workspace } = cluster;
   const etcd = await StackedEtcd.start(workspace, [...SURVIVORS, STALE]);
   const exec = await startKubeletExec(workspace);
   await etcd.kill(STALE);
-  await until(() => etcd.ctl('endpoint', 'health').then(() => true), { what: 'etcd to have a leader' });
+  await until(() => etcd.ctl('endpoint', 'health').then(() => true), {
+    what: 'etcd to have a leader',
+  });
 
   const message = `etcd member ${STALE} does not have a corresponding machine`;
-  const conditions = [blueprint.condition('EtcdClusterHealthy', 'False', 'EtcdClusterUnhealthy', message)];
+  const conditions = [
+    blueprint.condition('EtcdClusterHealthy', 'False', 'EtcdClusterUnhealthy', message),
+  ];
   const survivors = SURVIVORS.flatMap((name, at): KubeObject[] => {
     const parts = blueprint.machine(name, { controlPlane: true, address: `192.0.2.${51 + at}` });
     Object.assign(parts.node.status, exec.nodeStatus);
@@ -39,7 +45,9 @@ export async function stageStaleMember(cluster: Cluster): Promise<{ etcd: Stacke
     blueprint.cluster(),
     blueprint.controlPlane({ ready: 2, conditions }),
     ...survivors,
-    ...managed(blueprint.machine(JOINING, { controlPlane: true, state: 'booted', address: '192.0.2.54' })),
+    ...managed(
+      blueprint.machine(JOINING, { controlPlane: true, state: 'booted', address: '192.0.2.54' }),
+    ),
   ]);
   return { etcd, exec };
 }
@@ -50,7 +58,13 @@ export function retryJoin(cluster: Cluster, etcd: StackedEtcd): void {
     if (!etcd.members.get(metadata.name)?.daemon) {
       if ((await etcd.ctl('member', 'list')).includes(STALE)) return false;
       // For a few seconds after any change of members, etcd refuses the next.
-      if (!(await etcd.join(metadata.name).then(() => true, () => false))) return false;
+      if (
+        !(await etcd.join(metadata.name).then(
+          () => true,
+          () => false,
+        ))
+      )
+        return false;
     }
     const conditions = [blueprint.condition('EtcdClusterHealthy', 'True', undefined, undefined, 0)];
     await cluster.client.patchStatus(blueprint.controlPlane(), { readyReplicas: 3, conditions });

@@ -89,7 +89,10 @@ function heldMachine(symptom: Symptom, snapshot: Snapshot, library: Library): He
 type Tally = Replicas & { settled: boolean };
 
 /** By the owners' own counts. Other kinds of control plane are counted by their Machines. */
-function tally(owners: readonly (ControlPlane | MachineGroup)[], machines: readonly Machine[]): Tally {
+function tally(
+  owners: readonly (ControlPlane | MachineGroup)[],
+  machines: readonly Machine[],
+): Tally {
   if (owners.length === 0) {
     const ready = machines.filter(isUp).length;
     return { ready, desired: machines.length, settled: ready === machines.length };
@@ -99,8 +102,14 @@ function tally(owners: readonly (ControlPlane | MachineGroup)[], machines: reado
   const desired = sum(({ spec, status }) => spec.replicas ?? status.replicas);
   const ready = sum(({ status }) => status.readyReplicas);
   const existing = sum(({ status }) => status.replicas);
-  const updated = sum(({ status }) => status.updatedReplicas ?? status.upToDateReplicas ?? status.replicas);
-  return { ready, desired, settled: [ready, existing, updated].every((count) => count === desired) };
+  const updated = sum(
+    ({ status }) => status.updatedReplicas ?? status.upToDateReplicas ?? status.replicas,
+  );
+  return {
+    ready,
+    desired,
+    settled: [ready, existing, updated].every((count) => count === desired),
+  };
 }
 
 function summaryOf(cluster: Cluster, snapshot: Snapshot): Omit<ClusterSummary, 'machines'> {
@@ -111,7 +120,10 @@ function summaryOf(cluster: Cluster, snapshot: Snapshot): Omit<ClusterSummary, '
     .list(MachineDeployments, namespace)
     .filter((deployment) => clusterKeyOf(deployment) === clusterKeyOf(cluster));
   const controlPlane = tally(owner ? [owner] : [], machines.filter(isControlPlane));
-  const workers = tally(deployments, machines.filter((machine) => !isControlPlane(machine)));
+  const workers = tally(
+    deployments,
+    machines.filter((machine) => !isControlPlane(machine)),
+  );
   const version =
     owner?.spec.version ??
     cluster.spec.topology?.version ??

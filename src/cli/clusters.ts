@@ -1,5 +1,10 @@
 import colors from 'picocolors';
-import { type ClusterList, clustersIn, type ClusterSummary, type Replicas } from '../assessment/clusters.ts';
+import {
+  type ClusterList,
+  clustersIn,
+  type ClusterSummary,
+  type Replicas,
+} from '../assessment/clusters.ts';
 import { loadLibrary } from '../playbooks/library.ts';
 import { formatDuration } from '../text/duration.ts';
 import { readCluster } from './reading.ts';
@@ -22,16 +27,32 @@ export async function clusters(paths: string[], options: Options): Promise<numbe
 
 const HEADINGS = ['NAME', 'NAMESPACE', 'STATUS', 'CONTROLPLANE', 'WORKERS', 'KUBERNETES'];
 
-function rowOf({ name, namespace, status, paused, controlPlane, workers, version }: ClusterSummary): string[] {
-  const ratio = ({ ready, desired }: Replicas): string => (desired > 0 ? `${ready}/${desired}` : '-');
+function rowOf({
+  name,
+  namespace,
+  status,
+  paused,
+  controlPlane,
+  workers,
+  version,
+}: ClusterSummary): string[] {
+  const ratio = ({ ready, desired }: Replicas): string =>
+    desired > 0 ? `${ready}/${desired}` : '-';
   const state = paused ? `${status} (paused)` : status;
   return [name, namespace, state, ratio(controlPlane), ratio(workers), version || '-'];
 }
 
 function asText({ clusters: found, blindSpots }: ClusterList, now: number): string {
   const rows = [HEADINGS, ...found.map(rowOf)];
-  const widths = HEADINGS.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0)));
-  const table = rows.map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join('  ').trimEnd());
+  const widths = HEADINGS.map((_, column) =>
+    Math.max(...rows.map((row) => row[column]?.length ?? 0)),
+  );
+  const table = rows.map((row) =>
+    row
+      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .join('  ')
+      .trimEnd(),
+  );
   const held = found
     .filter(({ machines }) => machines.length > 0)
     .map(({ name, namespace, machines }) => [
@@ -44,7 +65,9 @@ function asText({ clusters: found, blindSpots }: ClusterList, now: number): stri
   return [
     found.length > 0 ? table : ['No Cluster API clusters were found.'],
     ...held,
-    ...(blindSpots.length > 0 ? [[colors.yellow('Blind spots'), ...blindSpots.map((line) => `  ${line}`)]] : []),
+    ...(blindSpots.length > 0
+      ? [[colors.yellow('Blind spots'), ...blindSpots.map((line) => `  ${line}`)]]
+      : []),
   ]
     .map((lines) => lines.join('\n'))
     .join('\n\n');
