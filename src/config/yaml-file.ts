@@ -22,9 +22,14 @@ export interface YamlFile {
   locate(path: Path): string;
 }
 
-/** The documents that are not empty. */
+/** The documents that hold something. A file may be all comments, but a blank one is a mishap. */
 export function readYamlDocuments(path: string): YamlFile[] {
   const text = textOf(path);
+  if (text.trim() === '') throw new UserError(`${path} is empty. Fill it in, or remove it.`);
+  return documentsIn(text, path);
+}
+
+function documentsIn(text: string, path: string): YamlFile[] {
   return parsed(text, path)
     .map((content, at) => ({
       path,
@@ -35,7 +40,7 @@ export function readYamlDocuments(path: string): YamlFile[] {
 }
 
 export function readYamlFile(path: string): YamlFile {
-  const [first, second] = readYamlDocuments(path);
+  const [first, second] = documentsIn(textOf(path), path);
   if (second) {
     throw new UserError(`${second.locate([])}: a second document starts here. Remove the "---".`);
   }
@@ -63,13 +68,15 @@ function parsed(text: string, path: string): unknown[] {
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
     const at = Math.min(error.mark?.line ?? 0, lines.length - 1);
-    const fault = `this is not valid YAML (${error.reason}).${fixFor(lines[at] ?? '')}`;
+    const fault = `this is not valid YAML (${error.reason}).${fixFor(lines[at] ?? '', text)}`;
     throw new UserError(`${path}:${at + 1}: ${fault}`);
   }
 }
 
-function fixFor(line: string): string {
-  if (/^ *[\t\u00A0]/.test(line)) return ' Indent with plain spaces.';
+function fixFor(line: string, text: string): string {
+  if (/^```/m.test(text)) return ' Remove the ``` lines.';
+  if (text.includes('\u00A0')) return ' Replace the no-break spaces with plain ones.';
+  if (/^ *\t/.test(line)) return ' Indent with plain spaces.';
   return /: +([{!*&@%`]|.*: )/.test(line)
     ? ' If the value is text or CEL, put it in quotes, or on the next line after ">-".'
     : '';

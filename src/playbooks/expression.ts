@@ -11,6 +11,7 @@ import { messageOf } from '../errors.ts';
 import { formatDuration, SECOND } from '../text/duration.ts';
 import { plural } from '../text/phrases.ts';
 import { tame } from '../text/untrusted.ts';
+import { rewritten } from './syntax.ts';
 
 export type Scope = Record<string, unknown>;
 
@@ -20,7 +21,6 @@ export type Scope = Record<string, unknown>;
  */
 const STEP_LIMIT = 100_000;
 const CHARACTERS_A_STEP = 16;
-const LOOPS = new Set(['all', 'exists', 'exists_one', 'map', 'filter']);
 const PATTERNS_KEPT = 500;
 
 export class TooSlow extends Error {}
@@ -89,46 +89,16 @@ export function syntaxOf(source: string): ASTNode {
 
 /** The type of an expression's value, often `dyn`. Throws if its parts do not fit together. */
 export function typeOfExpression(source: string): string {
-  const { type = 'dyn', error } = environment.check(source);
+  const { type = 'dyn', error } = environment.check(rewritten(source, syntaxOf(source)));
   if (error) throw error;
   return type;
-}
-
-export function childrenOf(node: ASTNode): ASTNode[] {
-  if (node.op === 'value' || node.op === 'id') return [];
-  const parts: unknown[] = [node.args].flat(2);
-  return parts.filter((part): part is ASTNode => typeof part === 'object');
-}
-
-export function nodesOf(node: ASTNode): ASTNode[] {
-  return [node, ...childrenOf(node).flatMap(nodesOf)];
-}
-
-/**
- * cel-js has no cost limit, and its `matches` backtracks and cannot be replaced. So each loop is
- * made to count its items first, and `matches` is renamed to a function that takes linear time.
- */
-function bounded(source: string): string {
-  const edits = nodesOf(syntaxOf(source)).flatMap((node) => {
-    if (node.op !== 'rcall') return [];
-    const [name, receiver] = node.args;
-    if (name !== 'matches' && !LOOPS.has(name)) return [];
-    const between = /^(\/\/.*|[\s).?])*/.exec(source.slice(receiver.end))?.[0] ?? '';
-    const text = name === 'matches' ? 'matches_re2' : `counted().${name}`;
-    return { at: receiver.end + between.length, name, text };
-  });
-  return edits
-    .sort((a, b) => b.at - a.at)
-    .reduce(
-      (all, { at, name, text }) => all.slice(0, at) + text + all.slice(at + name.length),
-      source,
-    );
 }
 
 /** An empty optional is null. Throws `TooSlow`, or whatever the expression does. */
 export function evaluate(source: string, scope: Scope): unknown {
   let program = programs.get(source);
-  if (!program) programs.set(source, (program = environment.parse(bounded(source))));
+  if (!program)
+    programs.set(source, (program = environment.parse(rewritten(source, syntaxOf(source)))));
 
   // A key is absent on most objects, and recording a stack for each would be most of the cost.
   const { stackTraceLimit } = Error;

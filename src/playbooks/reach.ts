@@ -1,5 +1,6 @@
 import type { ASTNode } from '@marcbachmann/cel-js';
-import { childrenOf, syntaxOf } from './expression.ts';
+import { syntaxOf } from './expression.ts';
+import { childrenOf, LOOPS } from './syntax.ts';
 
 /** The parts of a value that expressions can read. Nothing else needs to be kept. */
 export class Reach {
@@ -107,18 +108,13 @@ class Walk {
         if (!value || !body) break;
         return this.#with(variable, this.sourcesOf(value)).sourcesOf(body);
       }
-      case 'all':
-      case 'exists':
-      case 'exists_one':
-      case 'filter':
-      case 'map': {
-        const lists = this.sourcesOf(first);
-        const items = lists.map((list) => list.item());
-        this.#with(variable, items).#consume(bodies);
-        return name === 'filter' ? lists : [];
-      }
     }
-    return this.#consume(args);
+    if (!LOOPS.has(name)) return this.#consume(args);
+
+    const lists = this.sourcesOf(first);
+    const items = lists.map((list) => list.item());
+    this.#with(variable, items).#consume(bodies);
+    return name === 'filter' ? lists : [];
   }
 
   #with(variable: ASTNode | undefined, sources: Reach[]): Walk {

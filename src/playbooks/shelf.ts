@@ -59,6 +59,7 @@ export class Shelf {
       const hint = didYouMean(id, this.playbooks.keys()) || ' See `unstick playbooks list`.';
       throw new UserError(blame(idAt, `names no playbook.${hint}`));
     }
+    // Switching a faulty playbook off is a way to stop hearing of it.
     if (adjustment.enabled === false) this.faults.delete(id);
     const variables = playbook.detect ? TEXT_VARIABLES : COMMON_VARIABLES;
     const sites = using(variables, sitesOfSteps(['steps'], adjustment.steps ?? []));

@@ -1,8 +1,9 @@
 import type { Path } from '../config/yaml-file.ts';
 import { didYouMean } from '../text/suggest.ts';
-import { nodesOf, patternOf, summaryOf, syntaxOf, typeOfExpression } from './expression.ts';
+import { patternOf, summaryOf, syntaxOf, typeOfExpression } from './expression.ts';
 import { addReach, Reach } from './reach.ts';
 import type { BuiltInPlaybook, StepEntry } from './schema.ts';
+import { nodesOf } from './syntax.ts';
 import { expressionsIn } from './template.ts';
 
 /** What every expression but those under `detect` can use. */

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { KubeObject } from '../cluster/objects/object.ts';
 import type { Chain } from '../diagnosis/chain.ts';
+import { situationFor } from '../playbooks/declared/borrowed.ts';
 import { contained } from '../playbooks/examine.ts';
 import type { Library } from '../playbooks/library.ts';
 import { tame } from '../text/untrusted.ts';
@@ -52,7 +53,10 @@ export function offersFor(
         input: past?.inputs[id],
         earlierRuns: past?.runs[id] ?? 0,
       };
-      const offer = contained(snapshot, `remedy ${id}`, () => offerOf(remedy, situation));
+      const offer = contained(snapshot, `remedy ${id}`, () => {
+        const fitting = situationFor(remedy, situation, library);
+        return fitting && offerOf(remedy, fitting);
+      });
       if (offer) offers.set(id, offer);
     }
   }

@@ -86,7 +86,8 @@ describe('a folder of playbooks', () => {
     );
   });
 
-  it('refuses a file that is not UTF-8 or is too large', () => {
+  it('refuses a file that is not UTF-8, is blank or is too large', () => {
+    expect(() => libraryOf('')).toThrow(/0\.yaml is empty/);
     expect(() => libraryOf(Buffer.from(`${STALE_LOCK}summary: café`, 'latin1'))).toThrow(
       /:11: this is not UTF-8/,
     );

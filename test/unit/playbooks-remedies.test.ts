@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { ago } from '../support/diagnose.ts';
 import { libraryOf, playbook, run, widget } from '../support/playbooks.ts';
 
 const fix = (patch, more = {}) => ({
@@ -126,5 +127,34 @@ describe('a declared patch', () => {
     ],
   ])('switches its playbook off if it reads the clock or a hidden field (%#)', (patch, fault) => {
     expect(libraryWith(fix(patch)).faults.get('mine')).toMatch(fault);
+  });
+});
+
+describe('a built-in remedy', () => {
+  const mine = (library, objects) =>
+    run(library, objects).findings.find((one) => one.playbook === 'mine');
+
+  it('is planned on the built-in diagnosis of the object, with its guards', () => {
+    const metadata = { deletionTimestamp: ago(60), finalizers: ['example.com/cleanup'] };
+    const { remedies } = mine(libraryWith('remove-finalizer'), [widget('w', { metadata })]);
+    expect(remedies).toMatchObject([
+      { title: 'Remove finalizer example.com/cleanup from Widget w', risk: 'high', refused: null },
+    ]);
+  });
+
+  it('is never aimed at an object of another kind that has the same name', () => {
+    const node = widget('w', {
+      apiVersion: 'v1',
+      kind: 'Node',
+      metadata: { namespace: undefined, labels: { 'node-role.kubernetes.io/master': '' } },
+      status: { conditions: [{ type: 'Ready', status: 'True' }] },
+    });
+    const onNodes = playbook(
+      { apiVersion: 'v1', kind: 'Node', when: true },
+      { remedies: ['label-masters'] },
+    );
+
+    expect(mine(libraryOf(onNodes), [node]).remedies).toMatchObject([{ refused: null }]);
+    expect(mine(libraryWith('label-masters'), [widget('w'), node]).remedies).toEqual([]);
   });
 });

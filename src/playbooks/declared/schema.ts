@@ -32,10 +32,7 @@ const marks = z
   )
   .optional();
 
-const notPatched = z
-  .custom(() => false, 'cannot be patched. Remove it.')
-  .optional()
-  .meta({ not: {} });
+const notPatched = z.never('cannot be patched. Remove it.').optional();
 
 const patch = z
   .object({

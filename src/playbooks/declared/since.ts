@@ -33,7 +33,7 @@ export function lastChangeFor(when: string): (object: Timed) => number | undefin
   const owned = paths.map((path) => path.map((field) => `f:${field}`));
   const readsDeletion = paths.some((path) => path[1] === 'deletionTimestamp');
   const readsBody = paths.some(([top]) => top !== 'metadata');
-  const words = new Set(when.split(/[^\w/-]+|(?=['"])/).concat(when.split(/['"]/)));
+  const words = new Set([...when.split(/\W+/), ...when.split(/['"]/)]);
 
   return ({ metadata = {}, status }) => {
     const managers = entriesOf(metadata.managedFields);

@@ -51,13 +51,13 @@ function viewOf(id: string, playbooks: readonly Detecting[]): View {
 
   const schema = z.custom<RawObject>().transform((raw, context): Viewed => {
     const { name, namespace } = raw.metadata;
-    const base = isHeld ? { metadata: { name, namespace } } : usual.schema.safeParse(raw).data;
-    if (!base) context.addIssue('is malformed');
     const fields = pick(raw, reach(), hides);
     const lastChanges = clocks().map((lastChange) => lastChange(raw as object));
-    return (
-      isHeld ? { metadata: base?.metadata, fields, lastChanges } : { ...base, fields, lastChanges }
-    ) as Viewed;
+    if (isHeld) return { metadata: { name, namespace }, fields, lastChanges } as Viewed;
+
+    const { data: object } = usual.schema.safeParse(raw);
+    if (!object) context.addIssue('is malformed');
+    return { ...object, fields, lastChanges } as Viewed;
   });
 
   return {
