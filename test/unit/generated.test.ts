@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
+import { referencePages } from '../../scripts/generated/reference.ts';
 import { jsonSchemas } from '../../scripts/generated/schemas.ts';
 import { loadLibrary } from '../../src/playbooks/library.ts';
 import { playbookSettings } from '../../src/playbooks/settings.ts';
@@ -20,6 +21,25 @@ it('has a JSON Schema that takes playbooks as they are written, and no misspelt 
   expect(fits('playbook', parse(read('playbooks/flux-helm-release.yaml')))).toBe(true);
   expect(fits('playbook', { extends: 'blocked-drain', for: '1h' })).toBe(true);
   expect(fits('playbook', parse(STALE_LOCK.replace('steps', 'step')))).toBe(false);
+});
+
+it('has a JSON Schema that takes a configuration as it is written', () => {
+  const playbooks = { 'blocked-drain': { for: '1h' } };
+  expect(fits('config', { approvers: 'U1, S2', mention: ['U1'], every: '15s', playbooks })).toBe(
+    true,
+  );
+  expect(fits('config', { aprovers: 'U1' })).toBe(false);
+});
+
+it('writes reference pages that link each remedy and playbook to a heading that is there', async () => {
+  const pages = await referencePages();
+  const links = Object.values(pages).flatMap((text) => [
+    ...text.matchAll(/\]\((\w+\.md)#([\w-]+)\)/g),
+  ]);
+
+  expect(links.length).toBeGreaterThan(0);
+  for (const [, page, heading] of links)
+    expect(pages[`docs/reference/${page}`]).toContain(`\n## ${heading}\n`);
 });
 
 it('has examples in docs/playbooks.md that load', () => {

@@ -146,15 +146,26 @@ describe('a built-in remedy', () => {
     const node = widget('w', {
       apiVersion: 'v1',
       kind: 'Node',
-      metadata: { namespace: undefined, labels: { 'node-role.kubernetes.io/master': '' } },
+      metadata: { namespace: undefined },
+      spec: { unschedulable: true },
       status: { conditions: [{ type: 'Ready', status: 'True' }] },
     });
     const onNodes = playbook(
       { apiVersion: 'v1', kind: 'Node', when: true },
-      { remedies: ['label-masters'] },
+      { remedies: ['abandon-drain'] },
     );
 
     expect(mine(libraryOf(onNodes), [node]).remedies).toMatchObject([{ refused: null }]);
-    expect(mine(libraryWith('label-masters'), [widget('w'), node]).remedies).toEqual([]);
+    expect(mine(libraryWith('abandon-drain'), [widget('w'), node]).remedies).toEqual([]);
+  });
+
+  it('is not offered where it has nothing to change', () => {
+    const type = { apiVersion: 'cluster.x-k8s.io/v1beta1', kind: 'Cluster' };
+    const library = libraryOf(playbook({ ...type, when: true }, { remedies: ['resume'] }));
+    const remediesFor = (paused) =>
+      mine(library, [widget('c', { ...type, spec: { paused } })]).remedies;
+
+    expect(remediesFor(true)).toMatchObject([{ id: 'resume', refused: null }]);
+    expect(remediesFor(false)).toEqual([]);
   });
 });

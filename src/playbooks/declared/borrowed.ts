@@ -1,12 +1,14 @@
+import { refOf } from '../../cluster/objects/object.ts';
 import { kindOf } from '../../cluster/snapshot.ts';
 import { follow } from '../../diagnosis/chain.ts';
 import type { Remedy, Situation } from '../../remedies/remedy.ts';
+import { refOfTarget } from '../../remedies/writes/write.ts';
 import type { Library } from '../library.ts';
 
 /**
  * The situation in which to plan a remedy that a link's playbook names, if any. A built-in remedy
  * is written for the facts and chain of a built-in diagnosis, so a playbook in YAML alone borrows
- * those of its object. Failing that, the remedy must be one that writes to the object's own kind.
+ * those of its object. Failing that, the remedy must have a change to make to that very object.
  */
 export function situationFor(
   remedy: Remedy,
@@ -27,5 +29,16 @@ export function situationFor(
   if (chain && offering) {
     return { ...situation, chain, link: offering, snapshot: offering.snapshot, stuck: [object] };
   }
-  return remedy.needs.some((need) => need.kind.id === kind.id) ? situation : undefined;
+  const fits = remedy.needs.some((need) => need.kind.id === kind.id);
+  return fits && concernsItsObject(remedy, situation) ? situation : undefined;
+}
+
+function concernsItsObject(remedy: Remedy, situation: Situation): boolean {
+  const proposal = remedy.plan(situation);
+  if (!proposal || 'refused' in proposal) return proposal !== undefined;
+  return proposal.writes.some(
+    (write) =>
+      refOfTarget(write.target) === refOf(situation.link.object) &&
+      (write.type !== 'patch' || write.changes.length > 0),
+  );
 }
