@@ -98,7 +98,11 @@ program
 
 const playbooks = program.command('playbooks').description('list, show and validate playbooks');
 const playbookCommand = (name: string, description: string): Command =>
-  playbooks.command(name).description(description).addOption(playbookFolder());
+  playbooks
+    .command(name)
+    .description(description)
+    .addOption(playbookFolder())
+    .option('--config <file>', 'a configuration file whose `playbooks` settings apply');
 
 playbookCommand('list', 'list every playbook, with its waiting times')
   .addOption(outputFormat())

@@ -1,7 +1,9 @@
 import colors from 'picocolors';
+import { configFile } from '../config/schema.ts';
+import { parseYamlFile, readYamlFile } from '../config/yaml-file.ts';
 import { UserError } from '../errors.ts';
 import { playbookFilesIn } from '../playbooks/folder.ts';
-import { loadLibrary } from '../playbooks/library.ts';
+import { type Library, loadLibrary } from '../playbooks/library.ts';
 import {
   type PlaybookSummary,
   type StepSummary,
@@ -13,16 +15,22 @@ import { plural } from '../text/phrases.ts';
 
 interface Options {
   playbooks?: string;
+  config?: string;
   output?: 'text' | 'json';
 }
 
-export function list({ playbooks: folder, output }: Options): Promise<number> {
-  const summaries = summariesOf(loadLibrary({ folder }));
+function libraryFor({ playbooks: folder, config }: Options): Library {
+  const file = config === undefined ? undefined : parseYamlFile(readYamlFile(config), configFile);
+  return loadLibrary({ folder, settings: file?.playbooks });
+}
+
+export function list({ output, ...options }: Options): Promise<number> {
+  const summaries = summariesOf(libraryFor(options));
   return print(output === 'json' ? JSON.stringify(summaries, null, 2) : listText(summaries));
 }
 
-export function show(id: string, { playbooks: folder, output }: Options): Promise<number> {
-  const summary = summaryById(loadLibrary({ folder }), id);
+export function show(id: string, { output, ...options }: Options): Promise<number> {
+  const summary = summaryById(libraryFor(options), id);
   return print(output === 'json' ? JSON.stringify(summary, null, 2) : showText(summary));
 }
 
@@ -31,7 +39,7 @@ export function validate(path: string | undefined, options: Options): Promise<nu
   if (folder === undefined) throw new UserError('Name the folder or file to validate.');
   const files = playbookFilesIn(folder);
   if (files.length === 0) throw new UserError(`${folder} holds no .yaml or .yml file.`);
-  const { faults, playbooks } = loadLibrary({ folder });
+  const { faults, playbooks } = libraryFor({ ...options, playbooks: folder });
   if (faults.size > 0) throw new UserError([...faults.values()].join('\n'));
   const own = playbooks.filter(({ file }) => file).length;
   return print(

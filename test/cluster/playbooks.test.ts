@@ -90,6 +90,10 @@ it('lists, shows and validates playbooks, and does not call a cluster well while
   expect(await unstick('playbooks', 'show', 'unexplaned')).toMatchObject(
     failure(/Did you mean unexplained/),
   );
+  const config = `${folderWith({ 'c.yaml': { playbooks: { unexplained: { enabled: false } } } })}/c.yaml`;
+  expect((await unstick('playbooks', 'list', '--config', config)).stdout).toMatch(
+    /^unexplained +off/m,
+  );
   expect(await unstick('playbooks', 'validate', good)).toMatchObject({ code: 0 });
   expect(await unstick('playbooks', 'validate', bad)).toMatchObject(failure(/lock.yml:6/));
   expect(await unstick('diagnose', '--playbooks', bad)).toMatchObject(failure(/lock.yml:6/));

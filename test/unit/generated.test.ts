@@ -12,9 +12,14 @@ const read = (path) => readFileSync(path, 'utf8');
 const fits = (name, value) =>
   z.fromJSONSchema(JSON.parse(read(`schemas/${name}.schema.json`))).safeParse(value).success;
 
-it.each(Object.entries(jsonSchemas()))('%s is as `npm run generate` writes it', (path, text) => {
-  expect(read(path)).toBe(text);
-});
+const pages = await referencePages();
+
+it.each(Object.keys({ ...jsonSchemas(), ...pages }))(
+  '%s is as `npm run generate` writes it',
+  (path) => {
+    expect(read(path)).toBe(pages[path] ?? jsonSchemas()[path]);
+  },
+);
 
 it('has a JSON Schema that takes playbooks as they are written, and no misspelt one', () => {
   expect(fits('playbook', parse(STALE_LOCK))).toBe(true);
@@ -31,8 +36,7 @@ it('has a JSON Schema that takes a configuration as it is written', () => {
   expect(fits('config', { aprovers: 'U1' })).toBe(false);
 });
 
-it('writes reference pages that link each remedy and playbook to a heading that is there', async () => {
-  const pages = await referencePages();
+it('writes reference pages that link each remedy and playbook to a heading that is there', () => {
   const links = Object.values(pages).flatMap((text) => [
     ...text.matchAll(/\]\((\w+\.md)#([\w-]+)\)/g),
   ]);

@@ -100,9 +100,25 @@ describe('changing a built-in playbook', () => {
   const findingsWith = (settings, { objects, now } = upgrade) =>
     run(loadLibrary({ settings: playbookSettings.parse(settings) }), objects, now).findings;
 
-  it('switches it off, with the incidents whose root it holds', () => {
+  it('switches it off', () => {
     expect(findingsWith({})).toHaveLength(1);
     expect(findingsWith({ 'openshift-upgrade': { enabled: false } })).toEqual([]);
+  });
+
+  it("applies the settings of the root's playbook to another playbook's symptom", () => {
+    const drain = loadCase('recorded-drain-two-pdbs');
+    expect(findingsWith({}, drain)).toMatchObject([
+      { playbook: 'disruption-budget', severity: 'critical' },
+    ]);
+
+    expect(findingsWith({ 'disruption-budget': { enabled: false } }, drain)).toEqual([]);
+    expect(findingsWith({ 'blocked-drain': { enabled: false } }, drain)).toEqual([]);
+    expect(findingsWith({ 'disruption-budget': { for: '300d' } }, drain)).toEqual([]);
+    const both = {
+      'disruption-budget': { severity: 'info' },
+      'blocked-drain': { severity: 'warning' },
+    };
+    expect(findingsWith(both, drain)).toMatchObject([{ severity: 'info' }]);
   });
 
   it('changes its waiting time and severity', () => {
