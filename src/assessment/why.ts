@@ -53,7 +53,7 @@ export function explain(query: Query, snapshot: Snapshot, rules: Rules): Explana
     groups.find(({ traces }) => traces.some((trace) => trace.symptom === asked)) ??
     // A budget or a pool waits for nothing itself, but may be what others wait for.
     groups.find(({ traces }) =>
-      traces.some(({ links }) => links.some((link) => link.object === object)),
+      traces.some(({ links }) => links.some((link) => refOf(link.object) === refOf(object))),
     );
   if (!group)
     return { is: 'fine', ref: refOf(object), blindSpots: [...snapshot.blindSpots.values()] };

@@ -29,6 +29,18 @@ export function openOffer(incident: Incident, ticket: string, now: number): Offe
     : 'The plan has changed since then. Read the card again.';
 }
 
+export function ownApproval(
+  incident: Incident,
+  offer: Offer,
+  person: string,
+  now: number,
+): string | undefined {
+  const standing = standingOf(incident, offer, now);
+  const hasApproved =
+    standing.is === 'open' && standing.approvals.some(({ by }) => by.id === person);
+  return hasApproved ? 'You have already approved. A second person must approve too.' : undefined;
+}
+
 export function approve(
   incident: Incident,
   ticket: string,
@@ -39,9 +51,8 @@ export function approve(
   const standing = standingOf(incident, offer, signature.at);
   const { plan, hash, risk, title } = offer;
   if (standing.is !== 'open' || !plan || !hash) return 'That fix is no longer on offer.';
-  if (standing.approvals.some(({ by }) => by.id === signature.by.id)) {
-    return 'You have already approved. A second person must approve too.';
-  }
+  const own = ownApproval(incident, offer, signature.by.id, signature.at);
+  if (own) return own;
 
   const approvals = [...standing.approvals, { ...signature, hash }];
   const needsAnother = risk === 'high' && approvals.length < 2;

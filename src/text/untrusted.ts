@@ -27,7 +27,7 @@ const LOOKAHEAD = 512;
 export function tame(text: string, limit: number): string {
   let line = text.slice(0, limit + LOOKAHEAD);
   for (const [shape, replacement] of SECRETS) line = line.replace(shape, replacement);
-  return clip(line.replace(INVISIBLE, ' ').trim(), limit);
+  return clip(line.split(INVISIBLE).filter(Boolean).join(' '), limit);
 }
 
 export function holdsSecret(text: string): boolean {

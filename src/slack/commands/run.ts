@@ -11,6 +11,7 @@ import { code, plain } from '../views/text.ts';
 import { audit, report } from './audit.ts';
 import type { Command } from './command.ts';
 import { freeze, unfreeze } from './freeze.ts';
+import { playbooks } from './playbooks.ts';
 import { silence, silences, unsilence } from './silence.ts';
 import { check, status } from './status.ts';
 import { wordsOf } from './typed.ts';
@@ -37,6 +38,7 @@ export const commands: readonly Command[] = [
   unsilence,
   freeze,
   unfreeze,
+  playbooks,
   audit,
   report,
   help,

@@ -2,7 +2,7 @@
 import type { ViewOutput, ViewResponseAction } from '@slack/bolt';
 import type { ModalView } from '@slack/types';
 import { frozenBecause } from '../../incidents/brakes.ts';
-import { approve, enterValue, openOffer } from '../../incidents/decisions.ts';
+import { approve, enterValue, openOffer, ownApproval } from '../../incidents/decisions.ts';
 import type { Incident } from '../../incidents/incident.ts';
 import { offerIn, routeDeciding, standingOf } from '../../incidents/standing.ts';
 import { unmangled } from '../commands/typed.ts';
@@ -48,6 +48,8 @@ export async function clickApprove(
   await requireThawed(attempt, context);
   const offer = openOffer(attempt.incident, ticket, Date.now());
   if (typeof offer === 'string') return refuse(attempt, offer, context);
+  const own = ownApproval(attempt.incident, offer, sender.id, Date.now());
+  if (own) return refuse(attempt, own, context);
   if (needsDialog(offer)) return approvalDialog(attempt.incident, offer);
   await decide(attempt, (incident, signature) => approve(incident, ticket, signature), context);
   return undefined;

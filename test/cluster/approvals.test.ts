@@ -1,0 +1,183 @@
+import { expect, it } from 'vitest';
+import { CHANNELS, GROUPS, USERS } from '../../sandbox/slack/index.ts';
+import { useLocks } from '../support/locks.ts';
+
+const { onCall, secondOnCall, lead, stranger, guest, outsider } = USERS;
+const locks = useLocks();
+const attested = (name) => ({ [`Type the name ${name}`]: name, 'No migration is running.': true });
+
+it('shows a medium-risk fix in a dialog, and writes only once it is submitted', async () => {
+  await locks.hold('shop/schema', 'medium');
+  const { slack, card, says } = await locks.run();
+  const posted = await card(/Lock schema is held/);
+
+  await slack.click(onCall, posted, 'Approve…');
+  const dialog = await slack.waitFor(() => slack.modal(onCall));
+  expect(dialog.plainText).toMatch(
+    /The next migration can start[^]*- metadata.labels.lock: "medium"\n\+ .*"released"/,
+  );
+  expect(await locks.stateOf('shop/schema')).toBe('medium');
+
+  await slack.submit(onCall);
+  await says(posted, /Resolved/);
+  expect(await locks.stateOf('shop/schema')).toBe('released');
+});
+
+it('needs two different people for high risk, each typing the name and confirming', async () => {
+  await locks.hold('shop/ledger', 'high');
+  const { slack, card, says, told } = await locks.run();
+  const posted = await card(/Lock ledger is held/);
+
+  await slack.click(onCall, posted, 'Approve…');
+  const mistyped = await slack.submit(onCall, {
+    ...attested('ledger'),
+    'Type the name ledger': 'leger',
+  });
+  expect(mistyped.errors).toEqual({ name: 'That is not ledger.' });
+  await slack.submit(onCall, attested('ledger'));
+  await says(posted, /A second person must approve/);
+
+  await slack.click(onCall, posted, 'Approve…');
+  await told(onCall, /already approved/);
+  expect(await locks.stateOf('shop/ledger')).toBe('high');
+  expect((await slack.openHome(onCall)).plainText).toMatch(/Waiting for your approval\nNothing/);
+  expect((await slack.openHome(secondOnCall)).plainText).toMatch(
+    /Waiting for your approval\n.*Lock ledger/,
+  );
+
+  await slack.click(secondOnCall, posted, 'Approve…');
+  await slack.submit(secondOnCall, attested('ledger'));
+  const resolved = await says(posted, /Resolved/);
+  expect(resolved.plainText).toContain(`<@${onCall}> and <@${secondOnCall}>`);
+  expect(resolved.buttons).toEqual([]);
+});
+
+it("lets a route's approvers decide there, and nowhere else", async () => {
+  await Promise.all([locks.hold('shop/cart', 'low'), locks.hold('billing/tax', 'low')]);
+  const route = {
+    name: 'billing',
+    match: { namespace: 'bill*' },
+    channel: '#platform',
+    approvers: GROUPS.leads,
+    mention: GROUPS.leads,
+  };
+  const { slack, card, says, told, ask } = await locks.run({ config: { routes: [route] } });
+  const cart = await card(/Lock cart/);
+  const tax = await card(/Lock tax/, CHANNELS.platform);
+  expect(tax.text).toContain(`<!subteam^${GROUPS.leads}>`);
+
+  await slack.click(lead, cart, 'Approve');
+  await told(lead, /not an approver/);
+  await slack.click(onCall, tax, 'Approve');
+  await told(onCall, /not an approver/);
+
+  expect((await ask('silence cluster=test 1h', lead)).plainText).toMatch(
+    /covers 1 open incident.*only on your routes: billing/,
+  );
+  await says(tax, /Silenced by/);
+  expect(slack.message(cart).plainText).not.toMatch(/Silenced/);
+  const [, id] = (await ask('silences')).plainText.match(/`(\w{6})`/);
+  expect((await ask(`unsilence ${id}`)).plainText).toMatch(
+    /routes for which you are not an approver/,
+  );
+
+  await slack.click(lead, tax, 'Approve');
+  await says(tax, /Resolved/);
+  expect(await locks.stateOf('shop/cart')).toBe('low');
+});
+
+it('refuses when membership cannot be looked up, and works again when it can', async () => {
+  await locks.hold('shop/cart', 'low');
+  const { slack, card, says, told } = await locks.run();
+  const posted = await card(/Lock cart/);
+
+  slack.faults.serverError('usergroups.users.list');
+  await slack.click(onCall, posted, 'Approve');
+  await told(onCall, /could not look up/);
+  expect(await locks.stateOf('shop/cart')).toBe('low');
+
+  await slack.click(onCall, posted, 'Approve');
+  await says(posted, /Resolved/);
+});
+
+it('refuses someone from another workspace even if their ID is listed, and everyone if nobody is', async () => {
+  await locks.hold('shop/cart', 'low');
+  const { slack, card, told, bot, start } = await locks.run({
+    env: { UNSTICK_APPROVERS: outsider },
+  });
+  const posted = await card(/Lock cart/);
+  await slack.click(outsider, posted, 'Approve');
+  await told(outsider, /not an approver/);
+
+  await bot.stop('SIGTERM');
+  await start({ env: { UNSTICK_CLUSTER: 'test', UNSTICK_APPROVERS: undefined } });
+  await slack.click(onCall, posted, 'Approve');
+  await told(onCall, /no approvers are configured/);
+  expect(await locks.stateOf('shop/cart')).toBe('low');
+});
+
+it('freezes and unfreezes for approvers only, and audits both', async () => {
+  await locks.hold('shop/cart', 'low');
+  const routes = [{ name: 'billing', match: { namespace: 'billing' }, approvers: lead }];
+  const { slack, card, says, told, ask } = await locks.run({ config: { routes } });
+  const posted = await card(/Lock cart/);
+
+  expect((await ask('freeze', stranger)).plainText).toMatch(/may not freeze/);
+  await ask('Freeze “year-end close”');
+  await slack.click(onCall, posted, 'Approve');
+  await told(onCall, /frozen: year-end close/);
+  expect((await ask('')).plainText).toMatch(/Remedies are frozen/);
+  expect((await ask('unfreeze', lead)).plainText).toMatch(/may not end this freeze/);
+
+  await ask('unfreeze', secondOnCall);
+  await slack.click(onCall, posted, 'Approve');
+  await says(posted, /Resolved/);
+  expect((await ask('audit')).plainText).toMatch(
+    /Resolved[^]*may run again[^]*Refused to end[^]*frozen: year-end[^]*Refused to freeze/,
+  );
+});
+
+it('holds back a remedy that the configuration switches off', async () => {
+  await locks.hold('shop/cart', 'low');
+  const { card } = await locks.run({ config: { remedies: { enabled: false } } });
+  const posted = await card(/Held back: Release the lock. Switched off/);
+  expect(posted.buttons).not.toContain('Approve');
+});
+
+it('shows nothing to guests or to another workspace', async () => {
+  await locks.hold('shop/cart', 'low');
+  const { slack, card, ask } = await locks.run();
+  await card(/Lock cart/);
+  for (const user of [guest, outsider]) {
+    for (const command of ['', 'why cm/cart', 'audit', 'playbooks']) {
+      expect((await ask(command, user)).plainText).toBe(
+        'Unstick answers only full members of this workspace.',
+      );
+    }
+    expect((await slack.openHome(user)).plainText).not.toMatch(/cart/);
+  }
+  expect((await ask('', stranger)).plainText).toMatch(/Lock cart/);
+});
+
+it('takes signed requests in HTTP mode, and no others', async () => {
+  await locks.hold('shop/cart', 'low');
+  const { slack, card, says, bot, start, options } = await locks.run();
+  await bot.stop('SIGTERM');
+  const http = await start({
+    env: { ...options.env, SLACK_APP_TOKEN: undefined, SLACK_SIGNING_SECRET: slack.signingSecret },
+  });
+  const url = `${http.url}/slack/events`;
+  slack.deliverTo(url);
+
+  const headers = {
+    'x-slack-signature': `v0=${'0'.repeat(64)}`,
+    'x-slack-request-timestamp': String(Math.floor(Date.now() / 1000)),
+  };
+  expect((await fetch(url, { method: 'POST', headers, body: 'command=/unstick' })).status).toBe(
+    401,
+  );
+
+  const posted = await card(/Lock cart/);
+  await slack.click(onCall, posted, 'Approve');
+  await says(posted, /Resolved/);
+});
