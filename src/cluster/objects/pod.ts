@@ -59,6 +59,8 @@ const volume = z.object({
   name: z.string(),
   persistentVolumeClaim: optional(z.object({ claimName: z.string() })),
   ephemeral: present,
+  configMap: optional(z.object({ name: text, optional: flag })),
+  secret: optional(z.object({ secretName: text, optional: flag })),
 });
 
 export const podSpec = section({

@@ -8,6 +8,7 @@ import { Leases, Nodes } from './node.ts';
 import { openshiftKinds } from './openshift.ts';
 import { Definitions, otherKind } from './other.ts';
 import { Pods } from './pod.ts';
+import { Quotas } from './quota.ts';
 import { ApiServices, Services, webhookKinds } from './service.ts';
 import { Attachments, Claims, StorageClasses, Volumes } from './storage.ts';
 import { VerticalAutoscalers } from './vpa.ts';
@@ -21,6 +22,7 @@ export const kinds: readonly Kind[] = [
   Namespaces,
   Events,
   ...workloadKinds,
+  Quotas,
   Claims,
   Volumes,
   StorageClasses,

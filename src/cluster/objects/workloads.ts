@@ -19,6 +19,7 @@ const workload = kubeObject.extend({
     replicas: count,
     paused: flag,
     suspend: flag,
+    updateStrategy: section({ type: text, rollingUpdate: section({ partition: count }) }),
     strategy: section({ type: text }),
     selector: optional(labelSelector),
     template: section({ metadata: section({ labels: textMap }), spec: podSpec }),
@@ -30,6 +31,11 @@ const workload = kubeObject.extend({
     updatedReplicas: count,
     conditions,
     startTime: text,
+    updateRevision: text,
+    desiredNumberScheduled: count,
+    currentNumberScheduled: count,
+    updatedNumberScheduled: count,
+    active: count,
   }),
 });
 export type Workload = z.output<typeof workload>;
