@@ -58,7 +58,9 @@ export function explain(query: Query, snapshot: Snapshot, rules: Rules): Explana
   if (!group)
     return { is: 'fine', ref: refOf(object), blindSpots: [...snapshot.blindSpots.values()] };
 
-  const about = { apiVersion: object.apiVersion, kind: object.kind, subject: subjectOf(object) };
+  const isHeldUp = group.subjects.includes(subjectOf(object));
+  const waiter = isHeldUp ? object : group.lead.symptom.object;
+  const about = { apiVersion: waiter.apiVersion, kind: waiter.kind, subject: subjectOf(waiter) };
   return { is: 'waiting', finding: findingOf(group, rules.library), quiet: group.quiet, about };
 }
 

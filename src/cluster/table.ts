@@ -2,21 +2,28 @@ import { z } from 'zod';
 import type { Kind } from './objects/kind.ts';
 import type { KubeObject } from './objects/object.ts';
 
-/** The trimmed objects of one kind, by namespace and name. */
+/**
+ * The trimmed objects of one kind. Lists are in order of namespace and name, so that a watched cache,
+ * a fresh listing and a dump all lead to the same plan.
+ */
 export class Table<T extends KubeObject = KubeObject> {
   /** Objects that did not have the shape of their kind, and were left out. */
   readonly malformed = new Set<string>();
   readonly #namespaces = new Map<string, Map<string, T>>();
-  #all: readonly T[] | undefined;
+  /** Kept until an object in them changes. Undefined is the key of the whole table's. */
+  #lists = new Map<string | undefined, readonly T[]>();
 
   get(name: string, namespace = ''): T | undefined {
     return this.#namespaces.get(namespace)?.get(name);
   }
 
   list(namespace?: string): readonly T[] {
-    if (namespace !== undefined) return [...(this.#namespaces.get(namespace)?.values() ?? [])];
-    this.#all ??= [...this.#namespaces.values()].flatMap((objects) => [...objects.values()]);
-    return this.#all;
+    let list = this.#lists.get(namespace);
+    if (!list) {
+      list = namespace === undefined ? this.#everything() : this.#sorted(namespace);
+      if (list.length > 0) this.#lists.set(namespace, list);
+    }
+    return list;
   }
 
   /** Trims an object as the API server or a dump gave it, and keeps it. */
@@ -32,7 +39,7 @@ export class Table<T extends KubeObject = KubeObject> {
     const objects = this.#namespaces.get(namespace) ?? new Map<string, T>();
     this.#namespaces.set(namespace, objects.set(name, object));
     if (this.malformed.size > 0) this.malformed.delete(keyOf(name, namespace));
-    this.#all = undefined;
+    this.#changed(namespace);
   }
 
   delete(name: string, namespace = ''): void {
@@ -40,7 +47,7 @@ export class Table<T extends KubeObject = KubeObject> {
     objects?.delete(name);
     if (objects?.size === 0) this.#namespaces.delete(namespace);
     this.malformed.delete(keyOf(name, namespace));
-    this.#all = undefined;
+    this.#changed(namespace);
   }
 
   copy(): Table<T> {
@@ -49,7 +56,26 @@ export class Table<T extends KubeObject = KubeObject> {
       copy.#namespaces.set(namespace, new Map(objects));
     }
     for (const key of this.malformed) copy.malformed.add(key);
+    copy.#lists = new Map(this.#lists);
     return copy;
+  }
+
+  #everything(): T[] {
+    const all: T[] = [];
+    for (const namespace of [...this.#namespaces.keys()].sort()) {
+      for (const object of this.list(namespace)) all.push(object);
+    }
+    return all;
+  }
+
+  #sorted(namespace: string): T[] {
+    const objects = [...(this.#namespaces.get(namespace)?.values() ?? [])];
+    return objects.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  }
+
+  #changed(namespace: string): void {
+    this.#lists.delete(namespace);
+    this.#lists.delete(undefined);
   }
 }
 

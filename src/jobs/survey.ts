@@ -33,11 +33,9 @@ export function causesIn(
   asked: readonly AskedAbout[],
   context: ClusterContext,
 ): Cause[] {
-  const questions = new Map(
-    asked.flatMap((about) => symptomsOf(about, snapshot).map((one) => [one, about])),
-  );
-  return examine(snapshot, context.rules, [...questions.keys()]).map((group) => {
-    const askedAbout = group.traces.map(({ symptom }) => questions.get(symptom)).find(Boolean);
+  const questions = asked.flatMap((about) => symptomsOf(about, snapshot));
+  return examine(snapshot, context.rules, questions).map((group) => {
+    const askedAbout = asked.find(({ subject }) => group.subjects.includes(subject));
     return {
       key: keyOf(group),
       subjects: group.subjects,
