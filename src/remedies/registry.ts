@@ -18,9 +18,18 @@ import { resume } from './machines/resume.ts';
 import { skipDetachWait, skipDrain } from './machines/skip-stage.ts';
 import { labelMasters } from './openshift/label-masters.ts';
 import { unpausePool } from './openshift/unpause-pool.ts';
+import { correctSelector } from './pods/correct-selector.ts';
+import { recreatePod } from './pods/recreate-pod.ts';
+import { rollBack } from './pods/roll-back.ts';
+import { setRequests } from './pods/set-requests.ts';
 import type { Remedy } from './remedy.ts';
 
 export const remedies: readonly Remedy[] = [
+  // Pods that do not start
+  correctSelector,
+  setRequests,
+  recreatePod,
+  rollBack,
   // Stuck deletions
   deleteFinishedPod,
   forceDeletePod,

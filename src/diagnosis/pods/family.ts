@@ -1,6 +1,17 @@
-import type { Family } from '../blocker.ts';
+import { Pods } from '../../cluster/objects/pod.ts';
+import { Claims } from '../../cluster/objects/storage.ts';
+import { workloadKinds } from '../../cluster/objects/workloads.ts';
+import { explains, type Family } from '../blocker.ts';
+import { explainUnboundClaim } from './claims.ts';
+import { findPendingPods, findStuckWorkloads, findUnboundClaims } from './detect.ts';
+import { explainPod } from './explain-pod.ts';
+import { explainWorkload } from './workloads.ts';
 
 export const pods: Family = {
-  detectors: [],
-  explainers: [],
+  detectors: [findPendingPods, findStuckWorkloads, findUnboundClaims],
+  explainers: [
+    explains(Pods, explainPod),
+    explains(Claims, explainUnboundClaim),
+    ...workloadKinds.map((kind) => explains(kind, explainWorkload)),
+  ],
 };

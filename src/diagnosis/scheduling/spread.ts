@@ -68,7 +68,11 @@ function spreadConstraint(
   function emptiest(): string {
     const { domains, counts, least } = tally();
     if (domains.size < minDomains) return `minDomains is ${minDomains}, with ${domains.size} found`;
-    return `${[...domains].filter((one) => (counts.get(one) ?? 0) === least).sort()[0]} has ${least}`;
+    const [first] = [...domains]
+      .filter((one) => (counts.get(one) ?? 0) === least)
+      .map(String)
+      .sort();
+    return `${first} has ${least}`;
   }
 
   return {

@@ -9,19 +9,13 @@ import {
   Volumes,
 } from '../../cluster/objects/storage.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { claimNamesOf } from '../deletions/claim-users.ts';
 import { groupBy } from '../indexes.ts';
 import { amountOf } from '../quantity.ts';
 import type { Constraint } from './constraint.ts';
 import { matchesTerms, termsText } from './node-labels.ts';
 
 export const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
-
-/** An ephemeral volume's claim is named after the pod and the volume. */
-export function claimNamesOf({ metadata, spec }: Pod): string[] {
-  return spec.volumes.flatMap(({ name, ephemeral, persistentVolumeClaim }) =>
-    ephemeral ? `${metadata.name}-${name}` : (persistentVolumeClaim?.claimName ?? []),
-  );
-}
 
 export function claimsOf(pod: Pod, snapshot: Snapshot): Claim[] {
   return claimNamesOf(pod).flatMap(

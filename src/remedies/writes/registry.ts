@@ -5,15 +5,17 @@ import { tame } from '../../text/untrusted.ts';
 import { type Delete, deleteType } from './delete.ts';
 import { type EtcdMemberRemoval, etcdMemberType } from './etcd-member.ts';
 import { type Patch, patchType } from './patch.ts';
+import { type Rollback, rollbackType } from './rollback.ts';
 import { objectAt, type WriteType } from './write.ts';
 
-export type Write = Patch | Delete | CertificateSwap | EtcdMemberRemoval;
+export type Write = Patch | Delete | CertificateSwap | EtcdMemberRemoval | Rollback;
 
 const types: { [W in Write as W['type']]: WriteType<W> } = {
   patch: patchType,
   delete: deleteType,
   certificate: certificateType,
   'etcd-member': etcdMemberType,
+  rollback: rollbackType,
 };
 
 export function typeOf(write: Write): WriteType<Write> {

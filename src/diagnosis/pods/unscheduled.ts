@@ -1,0 +1,104 @@
+import { Nodes } from '../../cluster/objects/node.ts';
+import { conditionOf } from '../../cluster/objects/object.ts';
+import type { Pod } from '../../cluster/objects/pod.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { eventsOf, podsOn } from '../indexes.ts';
+import { explainProvisioning } from '../provisioning/explain-provisioning.ts';
+import { parseSchedulerMessage, type SchedulerMessage } from '../scheduling/scheduler-message.ts';
+import { type Survey, survey } from '../scheduling/survey.ts';
+import { blockedByClaim } from './claims.ts';
+import { explainNoFit } from './no-fit.ts';
+import { explainFromMessage } from './scheduler-verdict.ts';
+
+const DEFAULT_SCHEDULER = 'default-scheduler';
+/** Kueue holds pods at a gate for as long as their queue is full. */
+const QUEUE_GATE = 'kueue.x-k8s.io/';
+/** cluster-autoscaler's documented overprovisioning runs the pause image at a negative priority. */
+const PAUSE_IMAGE = /(^|\/)pause(-\w+)?([:@]|$)/;
+
+export function explainUnscheduledPod(pod: Pod, snapshot: Snapshot): Blocker {
+  const gates = pod.spec.schedulingGates.map(({ name }) => name);
+  if (gates.length > 0) {
+    const cause = gates.some((gate) => gate.startsWith(QUEUE_GATE)) ? 'pod-queued' : 'pod-gated';
+    return because(cause, { gates }, { root: gates.join(), since: pod.metadata.creationTimestamp });
+  }
+  if (isPlaceholder(pod)) return because('placeholder-pod');
+
+  const message = schedulerMessageFor(pod, snapshot);
+  const early = blockedByClaim(pod, message ?? '', snapshot) ?? awaitsVictims(pod, snapshot);
+  if (early) return early;
+  if (message === undefined) return explainIgnored(pod, snapshot);
+  return explainProvisioning(pod, snapshot) ?? explainRefused(pod, message, snapshot);
+}
+
+function isPlaceholder({ spec }: Pod): boolean {
+  return (
+    (spec.priority ?? 0) < 0 && spec.containers.every(({ image }) => PAUSE_IMAGE.test(image ?? ''))
+  );
+}
+
+/** Undefined when no scheduler has turned the pod down. */
+function schedulerMessageFor(pod: Pod, snapshot: Snapshot): string | undefined {
+  const condition = conditionOf(pod, 'PodScheduled');
+  if (condition?.status === 'False' && condition.message && condition.reason !== 'SchedulingGated')
+    return condition.message;
+  // Karpenter uses the same reason for its own events.
+  const event = eventsOf(pod, snapshot).find(
+    ({ reason, source, reportingComponent }) =>
+      reason === 'FailedScheduling' && (source.component || reportingComponent) !== 'karpenter',
+  );
+  return event?.message ?? (condition?.reason === 'Unschedulable' ? '' : undefined);
+}
+
+function awaitsVictims(pod: Pod, snapshot: Snapshot): Blocker | undefined {
+  const node = pod.status.nominatedNodeName;
+  if (!node) return undefined;
+  const victim = podsOn(node, snapshot).find(
+    ({ metadata, spec }) =>
+      metadata.deletionTimestamp && (spec.priority ?? 0) < (pod.spec.priority ?? 0),
+  );
+  if (!victim) return undefined;
+  const { name, deletionTimestamp: since } = victim.metadata;
+  return waitingOn(victim, { reason: because('preempting', { node, victim: name }, { since }) });
+}
+
+/** A scheduler that is misnamed, and one that is down, both leave no trace on the pod. */
+function explainIgnored(pod: Pod, snapshot: Snapshot): Blocker {
+  const scheduler = pod.spec.schedulerName ?? DEFAULT_SCHEDULER;
+  const isDefault = scheduler === DEFAULT_SCHEDULER;
+  // A dump may have been saved without statuses.
+  const unfit =
+    isDefault && snapshot.origin === 'dump' && explainNoFit(pod, survey(pod, snapshot), snapshot);
+  if (unfit) return unfit;
+  const { annotations, creationTimestamp: since } = pod.metadata;
+  // Gang schedulers say nothing of a pod until its whole group is admitted.
+  if (!isDefault && 'scheduling.k8s.io/group-name' in annotations)
+    return because('pod-queued', { gates: [scheduler] });
+  return because('scheduler-silent', { scheduler, isDefault }, { root: scheduler, since });
+}
+
+function explainRefused(pod: Pod, message: string, snapshot: Snapshot): Blocker {
+  const said = parseSchedulerMessage(message);
+  const found = survey(pod, snapshot);
+  const fromObjects = isWhole(found, said, snapshot) && explainNoFit(pod, found, snapshot);
+  return fromObjects || explainFromMessage(pod, said, snapshot);
+}
+
+/** Whether the objects at hand can be trusted over the scheduler, which saw all of them. */
+function isWhole({ shelves }: Survey, said: SchedulerMessage, snapshot: Snapshot): boolean {
+  const { verdicts, total = 0 } = said;
+  const beforeAnyNode =
+    verdicts.length > 0 && verdicts.every(({ text }) => /volumeclaim/i.test(text));
+  if (beforeAnyNode) return false;
+  if (snapshot.origin === 'live') return true;
+
+  const type = shelves[0]?.constraint.type;
+  const told = new Set(verdicts.map((verdict) => verdict.type));
+  // The pod that it wants to be near may be in a namespace that was left out.
+  if (type === 'affinity') return told.has(type) || told.size === 0;
+  if (total <= snapshot.list(Nodes).length) return true;
+  // With nodes left out, "no node has it" holds only if the scheduler found nothing else.
+  if (type === 'label') return [...told].every((one) => one === 'label' || one === 'taint');
+  return told.has(type === 'size' || type === 'device' ? 'room' : type);
+}

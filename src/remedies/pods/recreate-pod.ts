@@ -1,0 +1,64 @@
+import { controllerOf, namesOf } from '../../cluster/objects/object.ts';
+import { type Pod, Pods } from '../../cluster/objects/pod.ts';
+import type { Workload } from '../../cluster/objects/workloads.ts';
+import { ownerOf } from '../../diagnosis/owners.ts';
+import { listed } from '../../text/phrases.ts';
+import { refuse, type Remedy } from '../remedy.ts';
+import { deletion } from '../writes/delete.ts';
+import { fitWith, podIn } from './template.ts';
+
+/** Faults of one try on one node. For any other, the same template makes the same stuck pod. */
+const WORTH_A_FRESH_TRY = new Set(['sandbox-failing', 'pod-starting']);
+
+/** An ordered StatefulSet waits for a broken pod to be Ready before it replaces it with the mended one. */
+function isOutdated({ metadata }: Pod, owner: Workload | undefined): boolean {
+  const latest = owner?.status.updateRevision;
+  if (!latest || latest === metadata.labels['controller-revision-hash']) return false;
+  // Below the partition, a pod comes back at its old revision.
+  const ordinal = Number(/\d+$/.exec(metadata.name)?.[0]);
+  return ordinal >= (owner.spec.updateStrategy.rollingUpdate.partition ?? 0);
+}
+
+export const recreatePod: Remedy = {
+  id: 'recreate-pod',
+  risk: 'low',
+  title: 'Recreate the Pending pod',
+  needs: [{ kind: Pods, verb: 'delete' }],
+
+  plan(situation) {
+    const { link, snapshot, earlierRuns } = situation;
+    const pod = podIn(situation);
+    if (pod?.status.phase !== 'Pending') return undefined;
+    const owner = ownerOf(pod, snapshot);
+    const outdated = isOutdated(pod, owner);
+    if (!outdated && !WORTH_A_FRESH_TRY.has(link.cause ?? '')) return undefined;
+
+    const controller = controllerOf(pod);
+    if (!controller) return refuse('The pod has no controller, so nothing would bring it back.');
+    if (!owner || owner.metadata.uid !== controller.uid || owner.metadata.deletionTimestamp)
+      return refuse(
+        `Whether ${controller.kind} ${controller.name} would replace the pod is unknown.`,
+      );
+    if (owner.kind === 'Job')
+      return refuse("A deleted pod counts against its Job's backoffLimit, and could fail the Job.");
+    if (!outdated && earlierRuns > 0)
+      return refuse('A fresh pod was tried, and stuck in the same way.');
+
+    const { name } = pod.metadata;
+    const from = outdated ? 'its newer template' : 'the same template';
+    let effect = `${owner.kind} ${owner.metadata.name} makes a new pod from ${from}. This one never started, and its claims are kept.`;
+    if (!pod.spec.nodeName) {
+      // Admission and volumeClaimTemplates add to what the template says.
+      const template = owner.spec.template.spec;
+      const tolerations = [...template.tolerations, ...pod.spec.tolerations];
+      const nodes = fitWith(pod, { ...template, tolerations, volumes: pod.spec.volumes }, snapshot);
+      if (typeof nodes === 'string') return refuse(nodes);
+      effect += ` The new pod will fit ${listed(namesOf(nodes))}.`;
+    }
+    return {
+      title: `Delete ${name} so that it is recreated`,
+      effect,
+      writes: [deletion(pod, snapshot)],
+    };
+  },
+};
