@@ -3,12 +3,13 @@ import { setMaxListeners } from 'node:events';
 import { promisify } from 'node:util';
 import { programPath } from '../programs/index.ts';
 import { Workspace } from '../programs/workspace.ts';
+import { grantBot, type MoreRights } from './bot-role.ts';
 import { node, type NodeOptions } from './builders.ts';
 import { startControlPlane, type ControlPlane, type ControlPlaneOptions } from './control-plane.ts';
 import { installCrds } from './crds.ts';
 import { kubelet } from './kubelet.ts';
 import { makeReady, makeUnreachable, nodeAgent } from './nodes.ts';
-import { ref, type KubeObject } from './objects.ts';
+import type { KubeObject } from './objects.ts';
 import { runSimulator, type Simulator } from './simulator.ts';
 import { BOT_USER } from './users.ts';
 
@@ -35,6 +36,8 @@ export interface Cluster extends ControlPlane {
   botKubeconfig: string;
   /** For further programs and files that should go when the cluster does. */
   workspace: Workspace;
+  /** The bot has only the roles that `unstick rbac` prints. This adds to them. */
+  grantBot(more: MoreRights): Promise<void>;
   /** Runs kubectl as the administrator, and returns what it prints. */
   kubectl(args: string[]): Promise<string>;
   installCrds(source: KubeObject[] | string): Promise<void>;
@@ -46,18 +49,12 @@ export interface Cluster extends ControlPlane {
   stop(): Promise<void>;
 }
 
-const BOT_BINDING: KubeObject = {
-  ...ref('rbac.authorization.k8s.io/v1', 'ClusterRoleBinding', BOT_USER),
-  roleRef: { apiGroup: 'rbac.authorization.k8s.io', kind: 'ClusterRole', name: 'cluster-admin' },
-  subjects: [{ apiGroup: 'rbac.authorization.k8s.io', kind: 'User', name: BOT_USER }],
-};
-
 /** A real control plane on loopback, with simulated kubelets and no nodes yet. */
 export function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
   const workspace = new Workspace('cluster');
   return workspace.closeOnError(async () => {
     const plane = await startControlPlane(workspace, options);
-    await plane.client.apply(BOT_BINDING);
+    await grantBot(plane.client);
     const cluster = clusterOn(plane, workspace);
     if (options.kubelet ?? true) {
       cluster.simulate(kubelet());
@@ -76,6 +73,7 @@ function clusterOn(plane: ControlPlane, workspace: Workspace): Cluster {
     workspace,
     kubeconfig,
     botKubeconfig: plane.kubeconfigFor(BOT_USER),
+    grantBot: (more) => grantBot(client, more),
     async kubectl(args) {
       const own = [`--kubeconfig=${kubeconfig}`, `--cache-dir=${workspace.path('kubectl')}`];
       const program = await programPath('kubectl');

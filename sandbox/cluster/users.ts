@@ -1,4 +1,4 @@
-/** The user for the bot. It is bound to cluster-admin by the ClusterRoleBinding of this name. */
+/** The user for the bot. It has the roles that `unstick rbac` derives, and no more. */
 export const BOT_USER = 'unstick';
 
 /** Users with no rights until a test binds a role to them. */

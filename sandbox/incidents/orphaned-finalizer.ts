@@ -23,6 +23,8 @@ export const orphanedFinalizer: StagedIncident = {
     const { client } = cluster;
     const plan = ref(API_VERSION, 'BackupPlan', 'preview-17/nightly');
     await cluster.installCrds([smallCrd('backup.example.com', 'BackupPlan')]);
+    const plans = ['backupplans.backup.example.com'];
+    await cluster.grantBot({ alsoRead: plans, alsoPatch: plans });
     await cluster.addNode('backup-node', { pool: POOL });
     await client.apply(
       namespace('backup-system'),

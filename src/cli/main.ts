@@ -74,6 +74,19 @@ program
   .action(lazily(async () => (await import('./audit.ts')).audit));
 
 program
+  .command('rbac')
+  .description('print the roles that the bot needs in a cluster; read-only unless --remedies')
+  .addOption(config())
+  .addOption(playbookFolder())
+  .option('--remedies', 'add a role for what the remedies write')
+  .option('--exec', 'add a role for pods/exec in kube-system, which the etcd remedy needs')
+  .option('--no-logs', "leave out pods' logs")
+  .option('--also-read <list>', "more resources to read, such as '*.example.com'", list)
+  .option('--also-patch <list>', 'more resources whose finalizers may be removed', list)
+  .option('--service-account <namespace/name>', 'bind the roles to this account')
+  .action(lazily(async () => (await import('./rbac.ts')).rbac));
+
+program
   .command('diagnose')
   .description('say what is stuck and why, in a cluster or a dump; never writes')
   .argument('[dump...]', 'files, folders, or - for standard input; without any, the live cluster')

@@ -109,7 +109,7 @@ export class DumpSource implements Source {
 }
 
 /** The same guess that apimachinery makes when it has no discovery. */
-function pluralOf(kind: string): string {
+export function pluralOf(kind: string): string {
   const name = kind.toLowerCase();
   if (name === 'endpoints') return name;
   if (/(s|x|ch|sh)$/.test(name)) return `${name}es`;

@@ -27,6 +27,8 @@ const object = (apiVersion, kind, name, { labels, ...rest } = {}) => ({
 
 beforeAll(async () => {
   cluster = await startCluster(BARE);
+  const own = ['configmaps', 'widgets.example.com'];
+  await cluster.grantBot({ alsoRead: own, alsoPatch: own });
   bot = connect(cluster.botKubeconfig);
   await cluster.client.apply(
     namespace('shop'),

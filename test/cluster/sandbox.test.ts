@@ -5,7 +5,6 @@ import { Client } from '../../sandbox/cluster/client.ts';
 import {
   BARE,
   BEHAVIOUR_ANNOTATION,
-  BOT_USER,
   conditionOf,
   deployment,
   isTrue,
@@ -156,7 +155,11 @@ describe('a whole cluster', () => {
   });
 
   it('tells real writes from dry runs, even from one that only looks dry', async () => {
-    const bot = clientOf(BOT_USER);
+    await cluster.kubectl(
+      'create clusterrolebinding writer --clusterrole=cluster-admin --user=writer'.split(' '),
+    );
+    const bot = clientOf('writer');
+    await until(() => bot.list('v1', 'ConfigMap'));
     const note = await bot.create(ref('v1', 'ConfigMap', 'shop/note'));
     const path = await bot.pathOf(note);
 
@@ -166,8 +169,8 @@ describe('a whole cluster', () => {
 
     const verbs = (requests) => requests.map(({ verb }) => verb);
     expect(await client.find(note)).toBeUndefined();
-    expect(verbs(await cluster.audit.dryRuns(BOT_USER))).toEqual(['update', 'delete']);
-    expect(verbs(await cluster.audit.writes(BOT_USER))).toEqual(['create', 'delete']);
+    expect(verbs(await cluster.audit.dryRuns('writer'))).toEqual(['update', 'delete']);
+    expect(verbs(await cluster.audit.writes('writer'))).toEqual(['create', 'delete']);
   });
 
   it('gives other users no rights', async () => {
