@@ -33,7 +33,7 @@ function asJson({
   now,
   nowFrom,
 }: Read<Report>): string {
-  const incidents = findings.map(({ key, remedies, ...finding }) => ({
+  const incidents = findings.map(({ key, remedies, rootAt: _, ...finding }) => ({
     id: key,
     cluster,
     ...finding,

@@ -28,6 +28,8 @@ export interface Story {
   playbook: string;
   cause: string;
   why: string;
+  /** Where the root's own words begin in `why`. */
+  rootAt?: number;
   chain: string[];
   /** What the last object in the chain lacks. */
   end?: string;
@@ -61,15 +63,15 @@ export function narrate(chain: Chain & { symptom?: Symptom }, library: Library):
     ...chapters.flatMap(({ entry, fill }) => stepsOf(entry.steps, fill, usesOc)),
     ...[...fillers].flatMap(([{ addedSteps }, fill]) => stepsOf(addedSteps, fill, false)),
   ];
-  const warnings = chapters.flatMap(({ entry, fill }) =>
-    entry.warnings.map((text) => fill.words(text)),
-  );
+  const warnings = chapters
+    .toReversed()
+    .flatMap(({ entry, fill }) => entry.warnings.map((text) => fill.words(text)));
   const withHandoff = chapters.findLast(({ entry }) => entry.handoff);
 
   return {
     playbook: last.entry.playbook.id,
     cause: root.cause,
-    why: whyFrom(chapters.map(({ entry, fill }) => fill.words(entry.why))),
+    ...whyFrom(chapters.map(({ entry, fill }) => fill.words(entry.why))),
     chain: links
       .map(({ object }) => shownRef(object))
       .filter((ref, at, all) => ref !== all[at - 1]),
@@ -91,13 +93,14 @@ export function titleOf(symptom: Symptom, link: Link, count: number, library: Li
 }
 
 /** The root is always told. The links above it are added, nearest first, while they fit. */
-function whyFrom(sentences: string[]): string {
+function whyFrom(sentences: string[]): Pick<Story, 'why' | 'rootAt'> {
   const [root = '', ...above] = [...new Set(sentences)].reverse();
   let why = clip(root, WHY_LIMIT);
+  const rootLength = why.length;
   for (const sentence of above) {
     if (sentence.length + 1 + why.length <= WHY_LIMIT) why = `${sentence} ${why}`.trim();
   }
-  return why;
+  return { why, rootAt: why.length - rootLength };
 }
 
 function stepsOf(steps: readonly StepEntry[], fill: Filler, usesOc: boolean): Step[] {

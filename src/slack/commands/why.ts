@@ -6,7 +6,7 @@ import type { SlackContext } from '../context.ts';
 import type { Sender } from '../people.ts';
 import { requireApprover } from '../permission.ts';
 import { actions, type Block, button, fitting, section, small } from '../views/blocks.ts';
-import { chainLine, evidence, warningsOf } from '../views/finding.ts';
+import { chainLine, evidence, warningsOf, whyLines } from '../views/finding.ts';
 import { code, plain } from '../views/text.ts';
 import type { Command } from './command.ts';
 import { incidentLines } from './status.ts';
@@ -90,7 +90,7 @@ async function told(
   );
   const offered = finding.remedies.filter(({ refused }) => !refused);
   const head = [
-    ...section(`*${plain(cluster)} · ${plain(finding.title)}*`, plain(finding.why, 1200)),
+    ...section(`*${plain(cluster)} · ${plain(finding.title)}*`, ...whyLines(finding)),
     ...small(chainLine(finding)),
   ];
   const foot = [

@@ -48,7 +48,8 @@ function markup(lines: (string | false | undefined)[]): {
 /** These return a list, which is empty when there is nothing to show: Slack rejects empty blocks. */
 export function section(...lines: (string | false | undefined)[]): Block[] {
   const text = markup(lines);
-  return text.text ? [{ type: 'section', text }] : [];
+  // Without `expand`, Slack folds a long section behind "See more".
+  return text.text ? [{ type: 'section', text, expand: true }] : [];
 }
 
 export function small(...lines: (string | false | undefined)[]): Block[] {

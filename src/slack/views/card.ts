@@ -13,7 +13,14 @@ import {
   section,
   small,
 } from './blocks.ts';
-import { chainLine, checklist, SEVERITY_MARKS, warningsOf, whereLine } from './finding.ts';
+import {
+  chainLine,
+  checklist,
+  SEVERITY_MARKS,
+  warningsOf,
+  whereLine,
+  whyLines,
+} from './finding.ts';
 import { offerParts, runParts } from './fixes.ts';
 import { ago, at, code, link, mention, mentions, plain } from './text.ts';
 
@@ -42,23 +49,22 @@ export function headline({ state, cluster, finding }: Incident): string {
 }
 
 export function card(incident: Incident, options: CardOptions): Message {
-  const called = incident.state === 'open' ? mentions(options.mention) : '';
-  const text = `${headline(incident)} ${called}`.trim();
+  if (incident.state !== 'open') return { text: headline(incident), blocks: closedCard(incident) };
+  const { finding } = incident;
+  const called = mentions(options.mention);
   const top = section(
-    `*${headline(incident)}* ${called}`.trim(),
-    incident.state === 'open' && plain(incident.finding.why, 1200),
+    `*${headline(incident)}* · began ${ago(Date.parse(finding.since))} ${called}`.trim(),
+    ...whyLines(finding),
   );
   return {
-    text,
-    blocks:
-      incident.state === 'open' ? openCard(incident, top, options) : closedCard(incident, top),
+    text: `${headline(incident)} ${called}`.trim(),
+    blocks: openCard(incident, top, options),
   };
 }
 
 function openCard(incident: Incident, top: Block[], { now, inDigest }: CardOptions): Block[] {
   const { id, finding, facets, stuckCount, links, acknowledged } = incident;
   const facts = [
-    `Began ${ago(Date.parse(finding.since))}`,
     whereLine(facets.namespaces),
     stuckCount > 1 && `${plural(stuckCount, 'object')} held up`,
     code(id),
@@ -82,12 +88,12 @@ function openCard(incident: Incident, top: Block[], { now, inDigest }: CardOptio
   return [...head, ...fitting(parts, [...head, ...foot]), ...foot];
 }
 
-function closedCard(incident: Incident, top: Block[]): Block[] {
+function closedCard(incident: Incident): Block[] {
   const { id, finding, closedAt = 0, mergedInto } = incident;
   const ending = mergedInto
     ? `Still stuck, for the same cause as ${code(mergedInto)}`
     : `Cleared ${at(closedAt)}, after ${formatDuration(closedAt - Date.parse(finding.since))}`;
-  const head = [...top, ...small(plain(finding.why, 1200))];
+  const head = [...section(`*${headline(incident)}*`), ...small(...whyLines(finding))];
   const foot = small(`${ending} · ${code(id)}`);
   return [...head, ...fitting(runParts(incident), [...head, ...foot]), ...foot];
 }

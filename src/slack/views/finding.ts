@@ -5,7 +5,7 @@ import type { Step } from '../../playbooks/narrate.ts';
 import type { Severity } from '../../playbooks/schema.ts';
 import { clip, listed, plural } from '../../text/phrases.ts';
 import { type Block, section, small } from './blocks.ts';
-import { fenced, plain } from './text.ts';
+import { at, fenced, plain } from './text.ts';
 
 export const SEVERITY_MARKS: Record<Severity, string> = {
   critical: '🔴',
@@ -19,7 +19,10 @@ const STEP_MARKS: Record<Step['result'], string> = {
   manual: '👉',
 };
 
-const STEPS_ON_CARD = 5;
+const STEPS_ON_CARD = 4;
+/** Longer evidence is left to the thread. */
+const EVIDENCE_ON_CARD = 48;
+const TIMESTAMP = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z/g;
 const STUCK_SHOWN = 15;
 
 export function chainLine({ chain, end }: Finding): string {
@@ -27,8 +30,21 @@ export function chainLine({ chain, end }: Finding): string {
   return plain([...links, ...(end ? [end] : [])].join(' → '), 600);
 }
 
-export function stepLine({ text, result, evidence }: Step, evidenceLimit = 400): string {
-  return `${STEP_MARKS[result]} ${plain(text, 250)}${evidence ? ` · _${plain(evidence, evidenceLimit)}_` : ''}`;
+/** What leads to the root, then the root itself where the eye finds it. */
+export function whyLines({ why, rootAt = 0 }: Finding): string[] {
+  const root = withDates(why.slice(rootAt), 1200);
+  return rootAt === 0 ? [root] : [withDates(why.slice(0, rootAt).trim(), 1200), `*Cause:* ${root}`];
+}
+
+/** Kubernetes' timestamps, in the reader's own time. */
+function withDates(text: string, limit: number): string {
+  return plain(text, limit).replace(TIMESTAMP, (time) =>
+    Date.parse(time) > 0 ? at(Date.parse(time)) : time,
+  );
+}
+
+export function stepLine({ text, result, evidence }: Step): string {
+  return `${STEP_MARKS[result]} ${plain(text, 250)}${evidence ? ` · _${withDates(evidence, 400)}_` : ''}`;
 }
 
 /** The steps that matter most, in their own order: failures first, and those nearest the root. */
@@ -38,8 +54,13 @@ export function checklist({ steps }: Finding): Block[] {
     .toReversed()
     .sort((a, b) => weight[a.result] - weight[b.result])
     .slice(0, STEPS_ON_CARD);
+  const brief = ({ evidence = '', ...step }: Step): Step =>
+    evidence.length > EVIDENCE_ON_CARD ? step : { ...step, evidence };
   return section(
-    ...steps.filter((step) => chosen.includes(step)).map((step) => stepLine(step, 110)),
+    ...steps
+      .filter((step) => chosen.includes(step))
+      .map(brief)
+      .map(stepLine),
   );
 }
 
@@ -71,5 +92,5 @@ export function evidence(finding: Finding, stuckCount: number): Block[][] {
 }
 
 export function whereLine(namespaces: readonly string[]): string | undefined {
-  return namespaces.length > 0 ? `in ${plain(listed(namespaces, 2), 150)}` : undefined;
+  return namespaces.length > 0 ? `In ${plain(listed(namespaces, 2), 150)}` : undefined;
 }

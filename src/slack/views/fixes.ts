@@ -17,7 +17,10 @@ export function needsDialog({ risk, input, diff }: Offer): boolean {
 export function wayBack(plan: Plan, { risk }: Offer): string {
   if (plan.temporary) {
     const { forMs } = plan.temporary;
-    return `Restores itself when no longer needed${forMs ? `, or after ${formatDuration(forMs)}` : ''}.`;
+    const when = `when no longer needed${forMs ? `, or after ${formatDuration(forMs)}` : ''}`;
+    return plan.irreversible
+      ? `Taken back ${when}, but what it causes cannot be undone.`
+      : `Restores itself ${when}.`;
   }
   return canBeUndone(plan, risk) ? 'Can be undone.' : 'Cannot be undone.';
 }
@@ -52,13 +55,13 @@ function offerPart(offer: Offer, standing: Standing, ticket: string): Block[] {
       const { plan, risk, diff } = offer;
       const [first] = standing.approvals;
       const inDialog = needsDialog(offer);
+      const assurance = [standing.rehearsed && 'Dry run passed.', plan && wayBack(plan, offer)];
       return [
         ...section(
           `*Fix (${risk} risk):* ${title}.`,
-          plan &&
-            [plain(plan.effect, 400), standing.rehearsed && 'Dry run passed.', wayBack(plan, offer)]
-              .filter(Boolean)
-              .join(' '),
+          // A dialog tells the effect before anything is approved, so the card need not.
+          !inDialog && plain(plan?.effect ?? '', 400),
+          `_${assurance.filter(Boolean).join(' ')}_`,
           !inDialog && fenced(diff),
           first &&
             `🔑 Approved by ${mention(first.by.id)} ${at(first.at)}. A second person must approve within 30 min of that.`,
