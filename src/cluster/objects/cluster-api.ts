@@ -97,6 +97,7 @@ export type Cluster = z.output<typeof Clusters.schema>;
 const machineGroup = kubeObject.extend({
   spec: section({
     clusterName: text,
+    paused: flag,
     replicas: count,
     template: section({ spec: section({ bootstrap: section({ configRef: reference }) }) }),
   }),

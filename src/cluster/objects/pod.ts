@@ -59,6 +59,7 @@ const volume = z.object({
   name: z.string(),
   persistentVolumeClaim: optional(z.object({ claimName: z.string() })),
   ephemeral: present,
+  emptyDir: present,
   configMap: optional(z.object({ name: text, optional: flag })),
   secret: optional(z.object({ secretName: text, optional: flag })),
 });
@@ -67,6 +68,7 @@ export const podSpec = section({
   nodeName: text,
   schedulerName: text,
   priority: count,
+  preemptionPolicy: text,
   hostNetwork: flag,
   nodeSelector: textMap,
   affinity: optional(

@@ -6,7 +6,8 @@ import type { Workload } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { workloadOf } from '../owners.ts';
-import { selects } from '../selectors.ts';
+import { perSnapshot } from '../scheduling/constraint.ts';
+import { SelectorIndex, selects } from '../selectors.ts';
 
 export interface Tally {
   expected: number;
@@ -28,8 +29,16 @@ function covers({ apiVersion, spec: { selector } }: Budget, pod: Pod): boolean {
   return Object.keys(selector.matchLabels).length + selector.matchExpressions.length > 0;
 }
 
+const indexes = perSnapshot<SelectorIndex<Budget>, string | undefined>();
+
 export function budgetsOf(pod: Pod, snapshot: Snapshot): Budget[] {
-  return snapshot.list(Budgets, pod.metadata.namespace).filter((budget) => covers(budget, pod));
+  const { namespace, labels } = pod.metadata;
+  const index = indexes(
+    snapshot,
+    namespace,
+    () => new SelectorIndex(snapshot.list(Budgets, namespace), ({ spec }) => spec.selector),
+  );
+  return index.selecting(labels).filter((budget) => covers(budget, pod));
 }
 
 export function podsUnder(budget: Budget, snapshot: Snapshot): Pod[] {
@@ -96,10 +105,13 @@ function reportedFault(budget: Budget): string | undefined {
   return condition?.reason === 'SyncFailed' ? condition.message || 'SyncFailed' : undefined;
 }
 
+const recounts = perSnapshot<Tally, Budget>();
+
 /** The numbers that the eviction API goes by: the status, unless a dump was stripped of it. */
 export function tallyOf(budget: Budget, snapshot: Snapshot): Tally {
   const { expectedPods, desiredHealthy, currentHealthy, disruptionsAllowed } = budget.status;
-  if (disruptionsAllowed === undefined) return recount(budget, snapshot);
+  if (disruptionsAllowed === undefined)
+    return recounts(snapshot, budget, () => recount(budget, snapshot));
   return {
     expected: expectedPods ?? 0,
     desired: desiredHealthy ?? 0,

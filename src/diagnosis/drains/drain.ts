@@ -102,7 +102,7 @@ function holderOf({ pod, hold }: Held): string {
     : `${hold.why} on ${workloadNameOf(pod).name}`;
 }
 
-function explainHold(pod: Pod, hold: Hold, { since }: Drain): Blocker {
+export function explainHold(pod: Pod, hold: Hold, { since }: Drain): Blocker {
   if (hold.why === 'do-not-disrupt') {
     const value = pod.metadata.annotations[DO_NOT_DISRUPT];
     if (value !== 'true') return because('do-not-disrupt-for-now', { value });

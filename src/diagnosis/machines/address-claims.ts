@@ -45,7 +45,7 @@ export function explainAddressClaim(claim: AddressClaim, snapshot: Snapshot): Bl
   );
 }
 
-function explainFullPool(pool: AddressPool, snapshot: Snapshot): Blocker {
+export function explainFullPool(pool: AddressPool, snapshot: Snapshot): Blocker {
   const { name, namespace } = pool.metadata;
   const claims = snapshot
     .list(AddressClaims, namespace)

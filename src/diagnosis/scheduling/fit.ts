@@ -7,6 +7,7 @@ import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type Constraint, DISTANCE, type ObstacleType, perSnapshot } from './constraint.ts';
 import { labelConstraints } from './node-labels.ts';
+import type { Moves } from './moves.ts';
 import { affinityConstraints } from './pod-affinity.ts';
 import { roomConstraints } from './room.ts';
 import { spreadConstraints } from './spread.ts';
@@ -20,15 +21,15 @@ export interface Obstacle {
   constraint: Constraint;
 }
 
-/** The most telling first. */
-export function constraintsOf(pod: Pod, snapshot: Snapshot): Constraint[] {
+/** The most telling first. With `moves` they are not the snapshot's own, so keep them from `ruledOutBy`. */
+export function constraintsOf(pod: Pod, snapshot: Snapshot, moves?: Moves): Constraint[] {
   return [
     ...volumeConstraints(pod, snapshot),
     ...labelConstraints(pod.spec),
     ...taintConstraints(pod.spec),
-    ...roomConstraints(pod.spec, snapshot),
-    ...affinityConstraints(pod, snapshot),
-    ...spreadConstraints(pod, snapshot),
+    ...roomConstraints(pod.spec, snapshot, moves),
+    ...affinityConstraints(pod, snapshot, moves),
+    ...spreadConstraints(pod, snapshot, moves),
   ].sort((a, b) => DISTANCE[b.type] - DISTANCE[a.type]);
 }
 

@@ -5,6 +5,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { groupBy } from '../indexes.ts';
 import { selects } from '../selectors.ts';
 import { perSnapshot } from './constraint.ts';
+import type { Moves } from './moves.ts';
 import { asRequirements, requirementText } from './node-labels.ts';
 
 /** A pod that the scheduler counts, and its node. */
@@ -25,9 +26,22 @@ export function placedPods(snapshot: Snapshot): Placed[] {
 
 const byLabel = perSnapshot<Map<string | undefined, Placed[]>>();
 
-/** In every namespace. One of the selector's labels narrows the search, where it has one. */
-export function placedMatching(selector: LabelSelector | undefined, snapshot: Snapshot): Placed[] {
-  if (!selector) return [];
+/** In every namespace. */
+export function placedMatching(
+  selector: LabelSelector | undefined,
+  snapshot: Snapshot,
+  moves?: Moves,
+): Placed[] {
+  const placed = selector ? selectedBy(selector, snapshot) : [];
+  if (!moves) return placed;
+  return [
+    ...placed.filter(({ pod }) => !moves.gone.has(pod)),
+    ...moves.arrived.filter(({ pod }) => selects(selector, pod.metadata.labels)),
+  ];
+}
+
+/** One of the selector's labels narrows the search, where it has one. */
+function selectedBy(selector: LabelSelector, snapshot: Snapshot): Placed[] {
   const all = snapshot.memo(placedPods);
   const indexed = requirementsOf(selector).find(({ operator }) => operator === 'In');
   if (!indexed) return all.filter(({ pod }) => selects(selector, pod.metadata.labels));

@@ -2,8 +2,9 @@ import { Namespaces } from '../../cluster/objects/namespace.ts';
 import type { Node } from '../../cluster/objects/node.ts';
 import type { Pod, PodAffinityTerm } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { selects } from '../selectors.ts';
+import { SelectorIndex, selects } from '../selectors.ts';
 import { type Constraint, lazily } from './constraint.ts';
+import type { Moves } from './moves.ts';
 import { domainWord, type Placed, placedMatching, placedPods, selectorText } from './placed.ts';
 
 /** A term, with the namespace that it means when it names none. */
@@ -29,8 +30,8 @@ function covers({ term, home }: Rule, { metadata }: Pod, snapshot: Snapshot): bo
   return selects(namespaceSelector, known ?? { 'kubernetes.io/metadata.name': namespace });
 }
 
-function coveredByAll(rules: Rule[], snapshot: Snapshot): Placed[] {
-  return placedMatching(rules[0]?.term.labelSelector, snapshot).filter(({ pod }) =>
+function coveredByAll(rules: Rule[], snapshot: Snapshot, moves?: Moves): Placed[] {
+  return placedMatching(rules[0]?.term.labelSelector, snapshot, moves).filter(({ pod }) =>
     rules.every((rule) => covers(rule, pod, snapshot)),
   );
 }
@@ -47,24 +48,25 @@ function occupantsOf(placed: Placed[], topologyKey: string): Occupants {
   return placed.reduce<Occupants>((found, one) => occupy(found, one, topologyKey), new Map());
 }
 
-export function affinityConstraints(pod: Pod, snapshot: Snapshot): Constraint[] {
+export function affinityConstraints(pod: Pod, snapshot: Snapshot, moves?: Moves): Constraint[] {
   const attracting = rulesOf(pod, 'podAffinity');
   return [
-    ...(attracting.length > 0 ? [attraction(pod, attracting, snapshot)] : []),
-    ...rulesOf(pod, 'podAntiAffinity').map((rule) => avoidance(rule, snapshot)),
+    ...(attracting.length > 0 ? [attraction(pod, attracting, snapshot, moves)] : []),
+    ...rulesOf(pod, 'podAntiAffinity').map((rule) => avoidance(rule, snapshot, moves)),
     ...snapshot
       .memo(repellers)
+      .selecting(pod.metadata.labels)
       .filter(({ rule }) => covers(rule, pod, snapshot))
-      .map(repulsion),
+      .map((repeller) => repulsion(repeller, moves)),
   ];
 }
 
 /** Only a pod that matches every term counts, and the first of a group that wants itself may go anywhere. */
-function attraction(pod: Pod, rules: Rule[], snapshot: Snapshot): Constraint {
+function attraction(pod: Pod, rules: Rule[], snapshot: Snapshot, moves?: Moves): Constraint {
   const keys = rules.map(({ term }) => term.topologyKey);
   const wantsItself = rules.every((rule) => covers(rule, pod, snapshot));
   const found = lazily(() => {
-    const partners = coveredByAll(rules, snapshot);
+    const partners = coveredByAll(rules, snapshot, moves);
     const occupants = keys.map((key) => occupantsOf(partners, key));
     return { occupants, none: occupants.every(({ size }) => size === 0) };
   });
@@ -115,36 +117,39 @@ function keptApart(
   };
 }
 
-function avoidance(rule: Rule, snapshot: Snapshot): Constraint {
+function avoidance(rule: Rule, snapshot: Snapshot, moves?: Moves): Constraint {
   return keptApart(
     rule,
-    lazily(() => occupantsOf(coveredByAll([rule], snapshot), rule.term.topologyKey)),
+    lazily(() => occupantsOf(coveredByAll([rule], snapshot, moves), rule.term.topologyKey)),
   );
 }
 
 interface Repeller {
   key: string;
   rule: Rule;
-  occupants: Occupants;
+  holders: Placed[];
 }
 
 /** Anti-affinity works both ways: a placed pod's rule keeps newcomers away too. */
-function repellers(snapshot: Snapshot): Repeller[] {
+function repellers(snapshot: Snapshot): SelectorIndex<Repeller> {
   const found = new Map<string, Repeller>();
   for (const placed of snapshot.memo(placedPods)) {
     if (!placed.pod.spec.affinity?.podAntiAffinity) continue;
     for (const rule of rulesOf(placed.pod, 'podAntiAffinity')) {
       const key = JSON.stringify(rule);
-      const repeller = found.get(key) ?? { key, rule, occupants: new Map() };
+      const repeller = found.get(key) ?? { key, rule, holders: [] };
       found.set(key, repeller);
-      occupy(repeller.occupants, placed, rule.term.topologyKey);
+      repeller.holders.push(placed);
     }
   }
-  return [...found.values()];
+  return new SelectorIndex(found.values(), ({ rule }) => rule.term.labelSelector);
 }
 
-function repulsion({ key, rule, occupants }: Repeller): Constraint {
-  const apart = keptApart(rule, () => occupants);
+function repulsion({ key, rule, holders }: Repeller, moves?: Moves): Constraint {
+  const apart = keptApart(
+    rule,
+    lazily(() => occupantsOf(moves?.follow(holders) ?? holders, rule.term.topologyKey)),
+  );
   const where = domainWord(rule.term.topologyKey);
   return {
     ...apart,

@@ -3,8 +3,9 @@ import { type Amounts, amountsOf } from '../quantity.ts';
 
 type Sum = Record<string, number>;
 
-export function addTo(sum: Sum, amounts: Amounts): Sum {
-  for (const resource in amounts) sum[resource] = (sum[resource] ?? 0) + (amounts[resource] ?? 0);
+export function addTo(sum: Sum, amounts: Amounts, times = 1): Sum {
+  for (const resource in amounts)
+    sum[resource] = (sum[resource] ?? 0) + times * (amounts[resource] ?? 0);
   return sum;
 }
 

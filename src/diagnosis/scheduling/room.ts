@@ -4,6 +4,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { podsOn } from '../indexes.ts';
 import { type Amounts, amountsOf, formatAmount } from '../quantity.ts';
 import { type Constraint, perSnapshot } from './constraint.ts';
+import type { Moves } from './moves.ts';
 import { addTo, effectiveRequests, isSidecar } from './requests.ts';
 
 export interface Room {
@@ -15,35 +16,45 @@ export interface Room {
 
 const rooms = perSnapshot<Room, Node>();
 
-export function roomOn(node: Node, snapshot: Snapshot): Room {
-  return rooms(snapshot, node, () => {
-    const pods = podsOn(node.metadata.name, snapshot).filter((pod) => !isFinished(pod));
-    const requested = pods.reduce((sum, pod) => addTo(sum, effectiveRequests(pod.spec)), {});
-    return { allocatable: amountsOf(node.status.allocatable), requested, pods };
-  });
+export function roomOn(node: Node, snapshot: Snapshot, moves?: Moves): Room {
+  return (
+    moves?.rooms.get(node) ??
+    rooms(snapshot, node, () => {
+      const pods = podsOn(node.metadata.name, snapshot).filter((pod) => !isFinished(pod));
+      const requested = pods.reduce((sum, pod) => addTo(sum, effectiveRequests(pod.spec)), {});
+      return { allocatable: amountsOf(node.status.allocatable), requested, pods };
+    })
+  );
 }
 
-export function freeOn(node: Node, resource: string, snapshot: Snapshot): number {
-  const { allocatable, requested } = roomOn(node, snapshot);
+export function freeOn(node: Node, resource: string, snapshot: Snapshot, moves?: Moves): number {
+  const { allocatable, requested } = roomOn(node, snapshot, moves);
   return Math.max(0, (allocatable[resource] ?? 0) - (requested[resource] ?? 0));
 }
 
-export function roomConstraints(spec: PodSpec, snapshot: Snapshot): Constraint[] {
+export function roomConstraints(spec: PodSpec, snapshot: Snapshot, moves?: Moves): Constraint[] {
   const requests = Object.entries(effectiveRequests(spec)).filter(([, amount]) => amount > 0);
   return [
-    ...requests.flatMap(([resource, amount]) => resourceConstraints(resource, amount, snapshot)),
-    ...hostPortsOf(spec).map((port) => portConstraint(port, snapshot)),
-    slotConstraint(snapshot),
+    ...requests.flatMap(([resource, amount]) =>
+      resourceConstraints(resource, amount, snapshot, moves),
+    ),
+    ...hostPortsOf(spec).map((port) => portConstraint(port, snapshot, moves)),
+    slotConstraint(snapshot, moves),
   ];
 }
 
 const BUILT_IN = new Set(['cpu', 'memory', 'ephemeral-storage']);
 
 /** A node fails at most one of these: it has no such resource, too little in all, or too little left. */
-function resourceConstraints(resource: string, amount: number, snapshot: Snapshot): Constraint[] {
+function resourceConstraints(
+  resource: string,
+  amount: number,
+  snapshot: Snapshot,
+  moves?: Moves,
+): Constraint[] {
   const shown = (value: number): string => formatAmount(resource, value);
-  const total = (node: Node): number => roomOn(node, snapshot).allocatable[resource] ?? 0;
-  const free = (node: Node): number => freeOn(node, resource, snapshot);
+  const total = (node: Node): number => roomOn(node, snapshot, moves).allocatable[resource] ?? 0;
+  const free = (node: Node): number => freeOn(node, resource, snapshot, moves);
   const lower = (node: Node): string => `lower the ${resource} request to ${shown(free(node))}`;
   const wants = `${shown(amount)} ${resource}`;
   const shared = { key: `${resource}=${amount}`, wants, subject: resource };
@@ -79,17 +90,17 @@ function resourceConstraints(resource: string, amount: number, snapshot: Snapsho
   return [device, size, room];
 }
 
-function slotConstraint(snapshot: Snapshot): Constraint {
+function slotConstraint(snapshot: Snapshot, moves?: Moves): Constraint {
   return {
     type: 'slots',
     key: '',
     wants: 'a free pod slot',
     allows(node) {
-      const { pods, allocatable } = roomOn(node, snapshot);
+      const { pods, allocatable } = roomOn(node, snapshot, moves);
       return pods.length < (allocatable.pods ?? Infinity);
     },
     lack(node) {
-      const { pods, allocatable } = roomOn(node, snapshot);
+      const { pods, allocatable } = roomOn(node, snapshot, moves);
       return `is at its pod limit, with ${pods.length} of ${allocatable.pods} pods`;
     },
     change: (node) => `move a pod off ${node.metadata.name}, or raise its maxPods`,
@@ -115,15 +126,23 @@ function hostPortsOf({ containers, initContainers, hostNetwork }: PodSpec): Host
   return [...initContainers.filter(isSidecar), ...containers].flatMap(portsOf);
 }
 
-const portsTaken = perSnapshot<(HostPort & { pod: Pod })[], Node>();
+const portsTaken = new WeakMap<Room, (HostPort & { pod: Pod })[]>();
 
-function portConstraint({ port, address }: HostPort, snapshot: Snapshot): Constraint {
+function portsTakenIn(room: Room): (HostPort & { pod: Pod })[] {
+  const taken =
+    portsTaken.get(room) ??
+    room.pods.flatMap((pod) => hostPortsOf(pod.spec).map((port) => ({ ...port, pod })));
+  portsTaken.set(room, taken);
+  return taken;
+}
+
+function portConstraint(
+  { port, address }: HostPort,
+  snapshot: Snapshot,
+  moves?: Moves,
+): Constraint {
   const holderOn = (node: Node): Pod | undefined =>
-    portsTaken(snapshot, node, () =>
-      roomOn(node, snapshot).pods.flatMap((pod) =>
-        hostPortsOf(pod.spec).map((taken) => ({ ...taken, pod })),
-      ),
-    ).find(
+    portsTakenIn(roomOn(node, snapshot, moves)).find(
       (taken) =>
         taken.port === port &&
         (taken.address === address || taken.address === ANY_ADDRESS || address === ANY_ADDRESS),

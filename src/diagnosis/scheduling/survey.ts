@@ -33,7 +33,7 @@ export function survey(pod: Pod, snapshot: Snapshot): Survey {
   });
 }
 
-function shelve(constraints: Constraint[], snapshot: Snapshot): Shelf[] {
+export function shelve(constraints: Constraint[], snapshot: Snapshot): Shelf[] {
   const nodes = snapshot.list(Nodes);
   const distances = new Float64Array(nodes.length);
   const shelfOf = new Int32Array(nodes.length).fill(-1);

@@ -5,7 +5,7 @@ import { listed } from '../../text/phrases.ts';
 import { meets } from '../selectors.ts';
 import type { Constraint } from './constraint.ts';
 
-const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
+export const CORDON: Taint = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
 
 /** Taints that mirror a node's health, in words. Tolerating one is never the fix. */
 const AILMENTS = new Map([
