@@ -31,6 +31,10 @@ export interface Replicas {
   desired: number;
 }
 
+export function ratio({ ready, desired }: Replicas): string {
+  return desired > 0 ? `${ready}/${desired}` : '-';
+}
+
 export interface HeldMachine {
   name: string;
   phase: string;

@@ -3,7 +3,7 @@ import {
   type ClusterList,
   clustersIn,
   type ClusterSummary,
-  type Replicas,
+  ratio,
 } from '../assessment/clusters.ts';
 import { loadLibrary } from '../playbooks/library.ts';
 import { formatDuration } from '../text/duration.ts';
@@ -36,8 +36,6 @@ function rowOf({
   workers,
   version,
 }: ClusterSummary): string[] {
-  const ratio = ({ ready, desired }: Replicas): string =>
-    desired > 0 ? `${ready}/${desired}` : '-';
   const state = paused ? `${status} (paused)` : status;
   return [name, namespace, state, ratio(controlPlane), ratio(workers), version || '-'];
 }

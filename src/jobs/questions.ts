@@ -1,6 +1,7 @@
 /** What the Slack role asks of a cluster's checker, which may be another process. */
 import type { Job } from 'bullmq';
 import { randomUUID } from 'node:crypto';
+import { type ClusterList, clustersIn } from '../assessment/clusters.ts';
 import { explain, type Explanation, type Query } from '../assessment/why.ts';
 import { settle } from '../cluster/snapshot.ts';
 import { messageOf, UserError } from '../errors.ts';
@@ -22,6 +23,11 @@ const answers = {
     checker.check({ ...request, asked: true }),
   why: (query: Query, { source, rules }: Answerer): Promise<Explanation> =>
     settle(source, (snapshot) => explain(query, snapshot, rules)),
+  clusters: (
+    { namespace }: { namespace?: string },
+    { source, rules }: Answerer,
+  ): Promise<ClusterList> =>
+    settle(source, (snapshot) => clustersIn(snapshot, rules.library, namespace)),
 };
 
 type Topic = keyof typeof answers;

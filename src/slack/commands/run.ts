@@ -9,6 +9,7 @@ import { type Block, section } from '../views/blocks.ts';
 import { sections } from '../views/lists.ts';
 import { code, plain } from '../views/text.ts';
 import { audit, report } from './audit.ts';
+import { clusters } from './clusters.ts';
 import type { Command } from './command.ts';
 import { freeze, unfreeze } from './freeze.ts';
 import { playbooks } from './playbooks.ts';
@@ -33,6 +34,7 @@ export const commands: readonly Command[] = [
   status,
   why,
   check,
+  clusters,
   silence,
   silences,
   unsilence,
