@@ -47,6 +47,9 @@ export const textMap: z.ZodType<Readonly<Record<string, string>>> = z
   .nullish()
   .transform((entries) => entries ?? NO_ENTRIES);
 
+/** A custom resource stores `8` and `"8"` as written, and a patch must name the old value exactly. */
+export const writtenQuantities = z.record(z.string(), z.union([z.string(), z.number()]));
+
 const condition = z.object({
   type: z.string(),
   status: text,

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import type { z } from 'zod';
 import { conditions, count, listOf, requirement, section, taint, text, textMap } from './fields.ts';
 import { defineKind } from './kind.ts';
 import { kubeObject } from './object.ts';
@@ -11,13 +11,8 @@ const claimSpec = {
   requirements: listOf(requirement),
   taints: listOf(taint),
   terminationGracePeriod: text,
+  resources: section({ requests: textMap }),
 };
-
-/** Kept as written, number or text, since a patch must name the old value exactly. */
-const limits = z
-  .record(z.string(), z.union([z.string(), z.number()]))
-  .nullish()
-  .transform((entries) => entries ?? {});
 
 export const NodePools = defineKind({
   group: 'karpenter.sh',
@@ -26,9 +21,8 @@ export const NodePools = defineKind({
   addOn: true,
   schema: kubeObject.extend({
     spec: section({
-      limits,
+      limits: optional(writtenQuantities),
       replicas: count,
-      weight: count,
       template: section({ metadata: section({ labels: textMap }), spec: section(claimSpec) }),
     }),
     status: section({ conditions, resources: textMap }),

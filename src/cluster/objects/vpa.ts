@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { listOf, optional, section, text, textMap } from './fields.ts';
+import { listOf, optional, section, text, textMap, writtenQuantities } from './fields.ts';
 import { defineKind } from './kind.ts';
 import { kubeObject } from './object.ts';
 
@@ -20,8 +20,8 @@ export const VerticalAutoscalers = defineKind({
             z.looseObject({
               containerName: text,
               mode: text,
-              minAllowed: optional(z.record(z.string(), z.union([z.string(), z.number()]))),
-              maxAllowed: optional(z.record(z.string(), z.union([z.string(), z.number()]))),
+              minAllowed: optional(writtenQuantities),
+              maxAllowed: optional(writtenQuantities),
             }),
           ),
         }),

@@ -1,0 +1,184 @@
+id: node-provisioning
+summary: A pod waits for a node that Karpenter, Cloudfleet or cluster-autoscaler cannot plan.
+causes:
+  needs-new-node:
+    why: '{{ workload }} fits no existing node.'
+    steps:
+      - text: An existing node has room for the pod
+        check: 'false'
+        evidence: '{{ scheduler }}'
+        command: kubectl describe pod {{ name }} -n {{ ns }}
+      - text: A NodeClaim was made for the pod
+        when: karpenter
+        check: claimed
+        evidence: '{{ claim == null ? "" : claim }}'
+        command: kubectl get nodeclaims -o wide
+    warnings:
+      - >-
+        {{ karpenter ? "Do not delete NodeClaims. The node goes too, its pods need new nodes, and a
+        replacement meets the same cause." : "" }}
+      - >-
+        {{ cloudfleet ? "Do not rename or edit machines in the provider's console. Cloudfleet knows
+        them by name, and takes a renamed one for lost." : "" }}
+    handoff: |
+      Cluster ID: {{ clusterId == null ? "(fill in from the console)" : clusterId }}
+      Pod: {{ ns }}/{{ name }}, unschedulable since {{ since }}
+      Requests: {{ requests }}
+      Events:
+      {{ events }}
+
+  pool-limit-reached:
+    why: >-
+      {{ cloudfleet ? "The Fleet behind NodePool" : "NodePool" }} {{ pool }}
+      {{ size(usage) == 0 ? "is at its limit" : "uses" }} {{ usage }}, and a whole new machine for
+      the pod does not fit under that.
+    end: pool limit
+    steps:
+      - text: The pool's limits leave room for a whole machine
+        check: 'false'
+        evidence: '{{ shortfall }}'
+        command: kubectl get nodepool {{ pool }} -o jsonpath='{.spec.limits} {.status.resources}'
+      - text: In the Cloudfleet console, raise the Fleet's vCPU limit or add a Fleet; or remove workloads
+        when: cloudfleet
+      - text: Check that the growth is wanted, then raise the limit or scale something down
+        when: '!cloudfleet'
+    warnings:
+      - Keep a limit. It is what stops a runaway workload from buying machines without end.
+    remedies: [raise-pool-limit]
+
+  pool-not-ready:
+    why: 'NodePool {{ pool }} can make no nodes, because {{ subject }} is not ready: {{ problem }}'
+    end: pool not ready
+    steps:
+      - text: The pool and its node class are Ready
+        check: 'false'
+        evidence: '{{ problem }}'
+        command: kubectl describe nodepool {{ pool }}
+      - text: Correct the node class, or the subnets, images and roles that it selects
+        when: '!cloudfleet && nodeClass != null'
+        command: kubectl describe {{ classKind }} {{ nodeClass }}
+      - text: Check the Fleet and the Events tab in the Cloudfleet console
+        when: cloudfleet
+
+  pool-matches-no-instance:
+    why: >-
+      No instance type {{ confirmed ? "meets" : "appears to meet" }} the requirements of NodePool
+      {{ pool }}{{ size(suspects) > 0 ? ":" : "" }} {{ suspects }}.
+      {{ size(inUse) > 0 ? "No node is there; they are in" : "" }} {{ inUse }}{{ size(inUse) > 0 ? "." : "" }}
+    end: no instance type
+    steps:
+      - text: The pool's requirements leave an instance type
+        check: 'confirmed ? false : null'
+        evidence: '{{ suspects }}'
+        command: kubectl get nodepool {{ pool }} -o jsonpath='{.spec.template.spec.requirements}'
+      - text: Use the provider's own location names. Hetzner has fsn1, nbg1, hel1, ash, hil and sin; eu-central-1 is AWS
+        when: location
+      - text: cfke.io/region takes an area such as europe; a location belongs in topology.kubernetes.io/region
+        when: location && cloudfleet
+      - text: '{{ cloudfleet ? "Correct the constraints of the Fleet, since edits to the NodePool are overwritten" : "Correct the requirement, minding where the data may be kept" }}'
+
+  pool-excludes-pod:
+    why: >-
+      No NodePool can make a node for it. The nearest is {{ pool }}: {{ conflicts }}.
+    end: no matching pool
+    steps:
+      - text: A NodePool allows what the pod requires
+        check: 'false'
+        evidence: '{{ conflicts }}'
+        command: kubectl get nodepool {{ pool }} -o yaml
+      - text: Correct the pod's selector or tolerations, or widen {{ cloudfleet ? "the Fleet" : "the pool" }}
+
+  instance-type-not-offered:
+    why: >-
+      It pins instance type {{ types }}{{ size(others) > 0 ? " together with" : "" }} {{ others }},
+      and {{ confirmed ? "the provider offers no such machine" : "no such machine has been requested, so it is probably not offered" }}{{ pool == null ? "" : " to NodePool " + pool }}.
+    end: not offered
+    steps:
+      - text: The pinned type is offered where the pod must run
+        check: 'confirmed ? false : null'
+        evidence: '{{ size(seenIn) > 0 ? "Nodes of that type run in" : "No node has that type" }} {{ seenIn }}'
+      - text: Pin the instance family instead, and let the requests choose the size
+    warnings:
+      - Deleting the pod does not help. Its replacement has the same pin.
+    remedies: [swap-pin-for-family]
+
+  constraints-leave-no-machine:
+    why: >-
+      No machine{{ pool == null ? "" : " of NodePool " + pool }} meets all of its constraints at
+      once: {{ constraints }}.
+    end: over-constrained
+    steps:
+      - text: Some machine meets all the constraints together
+        check: 'false'
+        evidence: '{{ refusal }}'
+      - text: Relax one constraint at a time to find the conflict
+
+  request-exceeds-instances:
+    why: >-
+      It needs {{ need }}, which {{ size(types) > 0 ? "is more than Karpenter expects to be free on" : "no instance type has" }}
+      {{ types }}{{ pool == null ? "" : (size(types) > 0 ? ", all that NodePool " + pool + " allows it" : " in NodePool " + pool) }}.
+      {{ real == null ? "" : "A real one has " + real + ", but Karpenter deducts an assumed memory overhead (7.5% by default) first." }}
+    end: no machine is large enough
+    steps:
+      - text: An allowed instance type can hold the pod beside its DaemonSets
+        check: 'false'
+        evidence: '{{ need }}'
+        command: kubectl get pod {{ pod }} -n {{ podNs }} -o jsonpath='{.spec.initContainers[*].resources} {.spec.containers[*].resources}'
+      - text: Lower the request, checking its unit, or allow a larger instance type
+      - text: Or lower Karpenter's vmMemoryOverheadPercent, which holds for every type
+        when: real != null && !cloudfleet
+
+  provisioner-refuses:
+    why: 'Karpenter plans no node for it: {{ refusal }}'
+    end: no node planned
+    steps:
+      - text: Compare the pod's constraints with the pools'
+        command: kubectl get nodepools -o yaml
+
+  provisioner-silent:
+    why: >-
+      NodePool {{ pool }} is ready, within its limits and allows the pod, yet no NodeClaim is under
+      way and no event says why.
+    end: no NodeClaim
+    steps:
+      - text: Read the Events tab in the Cloudfleet console, then send support the hand-off
+        when: cloudfleet
+      - text: Check that Karpenter is running, and read its log
+        when: '!cloudfleet'
+        command: kubectl get pods -A -l app.kubernetes.io/name=karpenter
+
+  provisioner-down:
+    why: No Karpenter pod is ready, so no node is made or removed.
+    steps:
+      - text: Karpenter is running
+        check: 'false'
+        command: kubectl get pods -A -l app.kubernetes.io/name=karpenter
+
+  node-group-at-maximum:
+    why: 'cluster-autoscaler will add no node, because a size limit is reached: {{ limits }}.'
+    end: size limit
+    steps:
+      - text: A node group that suits the pod may still grow
+        check: 'false'
+        evidence: '{{ message }}'
+        command: kubectl get configmap cluster-autoscaler-status -n kube-system -o yaml
+      - text: Raise the group's maximum size or the cluster-wide limit, or scale something down
+
+  scale-up-failing:
+    why: 'cluster-autoscaler tried to add a node, failed, and is backing off: {{ message }}'
+    end: scale-up failed
+    steps:
+      - text: The last scale-up succeeded
+        check: 'false'
+        command: kubectl get configmap cluster-autoscaler-status -n kube-system -o yaml
+      - text: Read the group's activity at the provider for quota, capacity or boot errors
+
+  scale-up-under-way:
+    why: cluster-autoscaler asked for a node ({{ groups }}), and none that takes the pod has joined.
+    end: node not joined
+    for: 15m
+    steps:
+      - text: The new node has joined
+        check: 'false'
+        command: kubectl get nodes --sort-by=.metadata.creationTimestamp
+      - text: Read the group's activity at the provider, and the new machine's boot log

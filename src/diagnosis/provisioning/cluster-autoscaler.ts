@@ -1,0 +1,80 @@
+import { type Event, Events } from '../../cluster/objects/event.ts';
+import { Nodes } from '../../cluster/objects/node.ts';
+import type { Pod } from '../../cluster/objects/pod.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { because, type Blocker } from '../blocker.ts';
+import { eventsOf, lastSeen } from '../indexes.ts';
+import { untoleratedTaints } from '../scheduling/taints.ts';
+import { meets } from '../selectors.ts';
+import { amountsOf, holds, requestsOf } from './machines.ts';
+import { explainProviderError, faultIn } from './provider-errors.ts';
+import { alternativesOf } from './requirements.ts';
+
+const SIZE_LIMIT =
+  /max node group size reached|max cluster [\w, ./-]+? limit reached|max total nodes in cluster reached|exceeded quota: "[^"]*"(?:, resources: [\w./-]+)?/g;
+const BACKING_OFF = /in backoff after failed scale-up|not ready for scale-up/;
+const FAILURES = new Set(['FailedScaleUp', 'FailedToScaleUpGroup', 'ScaleUpFailed', 'ScaleUpTimedOut']);
+
+/** Most failures are reported on the autoscaler's status ConfigMap, and not on any pod. */
+function failures(snapshot: Snapshot): Event[] {
+  return snapshot
+    .list(Events)
+    .filter(({ reason = '' }) => FAILURES.has(reason))
+    .sort((a, b) => lastSeen(b) - lastSeen(a));
+}
+
+/** `pod triggered scale-up: [{workers 3->4 (max: 10)}]` */
+function groupsIn(event: Event | undefined): string[] {
+  return [...(event?.message ?? '').matchAll(/\{(\S+) \d+->\d+/g)].map(([, group = '']) => group);
+}
+
+/** A group at its maximum is counted before it is tried, even if its nodes could never take the pod. */
+function suitsSomeGroup(pod: Pod, snapshot: Snapshot): boolean {
+  const nodes = snapshot.list(Nodes);
+  const alternatives = alternativesOf(pod, snapshot);
+  const requests = requestsOf(pod);
+  return (
+    nodes.length === 0 ||
+    nodes.some(
+      ({ metadata, spec, status }) =>
+        alternatives.some((all) => all.every((each) => meets(metadata.labels, each))) &&
+        untoleratedTaints(pod.spec, spec.taints).length === 0 &&
+        holds(amountsOf(status.allocatable), requests),
+    )
+  );
+}
+
+function explainFailure(failure: Event | undefined, groups: string[], fallback: string): Blocker {
+  const message = failure?.message ?? fallback;
+  const name = groups[0] ?? /for group (\S+?):? /.exec(message)?.[1];
+  const group = name ? `node group ${name.split('/').at(-1)}` : 'cluster-autoscaler';
+  return faultIn({ message })
+    ? explainProviderError({ message }, { group, cloudfleet: false })
+    : because('scale-up-failing', { message }, { root: group });
+}
+
+/** cluster-autoscaler keeps no objects in the cluster, so its events are the only evidence. */
+export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefined {
+  const events = eventsOf(pod, snapshot).filter(({ reason = '' }) => reason.endsWith('ScaleUp'));
+  const [latest] = events;
+  if (!latest) return undefined;
+  const triggered = events.find(({ reason }) => reason === 'TriggeredScaleUp');
+  const groups = groupsIn(triggered);
+  const failure =
+    events.find(({ reason }) => reason === 'FailedScaleUp') ??
+    snapshot
+      .memo(failures)
+      .find(({ message = '' }) => groups.length === 0 || groups.some((group) => message.includes(group)));
+  const { message = '' } = latest;
+
+  if (latest === triggered) {
+    const since = latest.firstTimestamp ?? latest.eventTime ?? latest.metadata.creationTimestamp;
+    if (failure && lastSeen(failure) >= Date.parse(since ?? '')) return explainFailure(failure, groups, message);
+    return because('scale-up-under-way', { groups }, { since, root: groups.join() });
+  }
+  if (latest === failure || BACKING_OFF.test(message)) return explainFailure(failure, groups, message);
+
+  const limits = [...new Set(message.match(SIZE_LIMIT))];
+  if (limits.length === 0 || !suitsSomeGroup(pod, snapshot)) return undefined;
+  return because('node-group-at-maximum', { limits, message }, { root: limits.sort().join() });
+}

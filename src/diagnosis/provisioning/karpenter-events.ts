@@ -1,0 +1,84 @@
+import { type Event, Events } from '../../cluster/objects/event.ts';
+import type { Pod } from '../../cluster/objects/pod.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { eventsOf, groupBy, lastSeen } from '../indexes.ts';
+
+/** What Karpenter has said about one pod. */
+export interface Account {
+  /** Why it could plan no node, if that is its latest word. */
+  refusal?: string;
+  /** When it last refused, or 0. */
+  refusedAt: number;
+  /** The NodeClaims that it has meant the pod for since then, newest first. */
+  nominated: string[];
+}
+
+/** The scheduler uses the reason FailedScheduling too. */
+function isRefusal({ reason, message = '' }: Event): boolean {
+  return reason === 'FailedScheduling' && message.startsWith('Failed to schedule pod');
+}
+
+export function accountOf(pod: Pod, snapshot: Snapshot): Account {
+  const events = eventsOf(pod, snapshot);
+  const refusal = events.find(isRefusal);
+  const refusedAt = refusal ? lastSeen(refusal) : 0;
+  const names = events
+    .filter((event) => event.reason === 'Nominated' && lastSeen(event) >= refusedAt)
+    .flatMap(({ message = '' }) => /nodeclaim\/([\w.-]+)/.exec(message)?.[1] ?? []);
+  return {
+    refusal:
+      names.length > 0 ? undefined : refusal?.message?.replace(/^Failed to schedule pod, /, ''),
+    refusedAt,
+    nominated: [...new Set(names)],
+  };
+}
+
+const POOL_NAME = /nodepool:? "([^"]+)"|karpenter\.sh\/nodepool In \[([^\] ]+)\]|NodePool=([\w.-]+)/;
+
+export function poolNamedIn(refusal: string): string | undefined {
+  return POOL_NAME.exec(refusal)?.slice(1).find(Boolean);
+}
+
+/** A refusal has a part for each pool. Since 1.5, not every part names its pool. */
+export function partAbout(pool: string, refusal = ''): string {
+  const parts = refusal.split('; ');
+  const own = parts.filter((part) => poolNamedIn(part) === pool);
+  return (own.length > 0 ? own : parts.filter((part) => !poolNamedIn(part))).join('; ');
+}
+
+export type Complaint = 'limits' | 'empty-pool' | 'topology' | 'size' | 'offering';
+
+const COMPLAINTS: readonly [Complaint, RegExp][] = [
+  ['limits', /exceed limits|limits have been exhausted/],
+  ['empty-pool', /requirements filtered out all/],
+  ['topology', /unsatisfiable topology constraint|incompatible volume requirements/],
+  // "Which had enough resources … met the requirements" means that the allowed types are too small.
+  [
+    'size',
+    /no instance type (?:has enough resources|had enough resources or|which had enough resources and|which met the scheduling requirements and the required offering had)/,
+  ],
+  ['offering', /no instance type/],
+];
+
+/** Only a hint: a pool near its limit draws the same words as a request that no machine could hold. */
+export function complaintIn(refusal: string): Complaint | undefined {
+  return COMPLAINTS.find(([, words]) => words.test(refusal))?.[0];
+}
+
+/** A claim is named after its pool. */
+export function poolOfClaimName(claim: string): string {
+  return claim.replace(/-[a-z\d]+$/, '');
+}
+
+function claimEventsByPool(snapshot: Snapshot): Map<string, Event[]> {
+  const events = snapshot
+    .list(Events)
+    .filter(({ involvedObject }) => involvedObject.kind === 'NodeClaim')
+    .sort((a, b) => lastSeen(b) - lastSeen(a));
+  return groupBy(events, ({ involvedObject }) => poolOfClaimName(involvedObject.name ?? ''));
+}
+
+/** Newest first. These outlive the claims, which Karpenter deletes as soon as it gives up on them. */
+export function claimEventsOf(pool: string, snapshot: Snapshot): readonly Event[] {
+  return snapshot.memo(claimEventsByPool).get(pool) ?? [];
+}

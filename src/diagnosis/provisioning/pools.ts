@@ -1,0 +1,59 @@
+import { type NodePool, NodePools } from '../../cluster/objects/karpenter.ts';
+import { conditionOf, groupOf } from '../../cluster/objects/object.ts';
+import { otherKind } from '../../cluster/objects/other.ts';
+import type { Pod } from '../../cluster/objects/pod.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { because, type Blocker } from '../blocker.ts';
+import { isCloudfleet } from './cloudfleet.ts';
+import { type Match, matchOf } from './requirements.ts';
+
+/** Every pool that grows on demand, the nearest to what the pod asks for first. */
+export function matchesOf(pod: Pod, snapshot: Snapshot): Match[] {
+  return snapshot
+    .list(NodePools)
+    .filter(({ metadata, spec }) => spec.replicas === undefined && !metadata.deletionTimestamp)
+    .map((pool) => matchOf(pod, pool, snapshot))
+    .sort(
+      (a, b) =>
+        a.conflicts.length - b.conflicts.length ||
+        a.pool.metadata.name.localeCompare(b.pool.metadata.name),
+    );
+}
+
+/** The pools whose requirements and taints allow the pod. */
+export function poolsFor(pod: Pod, snapshot: Snapshot): Match[] {
+  return matchesOf(pod, snapshot).filter(({ conflicts }) => conflicts.length === 0);
+}
+
+export function classGroupOf({ spec }: NodePool): string {
+  const { group, apiVersion = '' } = spec.template.spec.nodeClassRef;
+  return group ?? groupOf(apiVersion);
+}
+
+/** Karpenter skips such a pool without a word to the pod. A v1beta1 pool has no conditions of its own. */
+export function explainUnreadyPool(pool: NodePool, snapshot: Snapshot): Blocker | undefined {
+  const ready = conditionOf(pool, 'Ready');
+  if (ready?.status === 'True') return undefined;
+  const { kind, name } = pool.spec.template.spec.nodeClassRef;
+  const group = classGroupOf(pool);
+  const nodeClass = kind && group ? snapshot.get(otherKind(group, kind), name) : undefined;
+
+  const failing = [...(nodeClass?.status.conditions ?? []), ...pool.status.conditions].filter(
+    ({ type, status }) => status === 'False' && type !== 'NodeRegistrationHealthy',
+  );
+  // Ready only sums up the other conditions, so any of those says more.
+  const fault = failing.find(({ type }) => type !== 'Ready') ?? failing[0] ?? ready;
+  if (!fault) return undefined;
+
+  const isOfPool = fault.type !== 'NodeClassReady' && pool.status.conditions.includes(fault);
+  const subject = isOfPool ? 'it' : `${kind ?? 'its node class'} ${name ?? ''}`.trim();
+  const facts = {
+    pool: pool.metadata.name,
+    subject,
+    classKind: kind,
+    nodeClass: isOfPool || !kind ? undefined : name,
+    problem: `${fault.message ?? ''} (${fault.reason ?? fault.type})`.trim(),
+    cloudfleet: isCloudfleet(snapshot),
+  };
+  return because('pool-not-ready', facts, { root: isOfPool ? undefined : subject });
+}

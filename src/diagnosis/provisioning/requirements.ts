@@ -1,0 +1,129 @@
+import type { Requirement } from '../../cluster/objects/fields.ts';
+import { NODE_POOL_LABEL, type NodePool } from '../../cluster/objects/karpenter.ts';
+import type { Pod } from '../../cluster/objects/pod.ts';
+import { Claims, Volumes } from '../../cluster/objects/storage.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { untoleratedTaints } from '../scheduling/taints.ts';
+import { meets } from '../selectors.ts';
+
+export const INSTANCE_TYPE = 'node.kubernetes.io/instance-type';
+export const ZONE = 'topology.kubernetes.io/zone';
+export const REGION = 'topology.kubernetes.io/region';
+export const ARCH = 'kubernetes.io/arch';
+export const OS = 'kubernetes.io/os';
+
+/** Karpenter reads these as the labels that replaced them. */
+const ALIASES = new Map([
+  ['beta.kubernetes.io/instance-type', INSTANCE_TYPE],
+  ['beta.kubernetes.io/arch', ARCH],
+  ['beta.kubernetes.io/os', OS],
+  ['failure-domain.beta.kubernetes.io/zone', ZONE],
+  ['failure-domain.beta.kubernetes.io/region', REGION],
+  ['topology.ebs.csi.aws.com/zone', ZONE],
+  ['topology.gke.io/zone', ZONE],
+  ['topology.disk.csi.azure.com/zone', ZONE],
+  ['csi.hetzner.cloud/location', REGION],
+]);
+
+export function canonicalKey(key: string): string {
+  return ALIASES.get(key) ?? key;
+}
+
+/** Labels that a machine has of itself. Any other must come from the pool. */
+const OF_THE_MACHINE =
+  /^(?:kubernetes\.io\/(?:arch|os)$|(?:node|topology)\.kubernetes\.io\/(?:instance-type|windows-build|zone|region)$|topology\.k8s\.aws\/|karpenter\.[\w.-]+\/|cfke\.io\/|eks\.amazonaws\.com\/(?:instance-|compute-type)|kubernetes\.azure\.com\/(?:sku-|mode|scalesetpriority))/;
+
+function fromLabels(labels: Readonly<Record<string, string>>): Requirement[] {
+  return Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+}
+
+function canonical(requirements: readonly Requirement[]): Requirement[] {
+  return requirements.map((given) => ({ ...given, key: canonicalKey(given.key) }));
+}
+
+export function requirementsOfPool({ metadata, spec: { template } }: NodePool): Requirement[] {
+  const labels = { ...template.metadata.labels, [NODE_POOL_LABEL]: metadata.name };
+  return canonical([...template.spec.requirements, ...fromLabels(labels)]);
+}
+
+function requirementsOfVolumes({ metadata, spec }: Pod, snapshot: Snapshot): Requirement[] {
+  return spec.volumes.flatMap(({ persistentVolumeClaim: used }) => {
+    const claim = snapshot.get(Claims, used?.claimName, metadata.namespace);
+    const volume = snapshot.get(Volumes, claim?.spec.volumeName);
+    // Karpenter too looks only at the first term.
+    return volume?.spec.nodeAffinity?.required?.nodeSelectorTerms[0]?.matchExpressions ?? [];
+  });
+}
+
+/** What a node must be for the pod. Any one of the lists will do. */
+export function alternativesOf(pod: Pod, snapshot: Snapshot): Requirement[][] {
+  const { nodeSelector, affinity } = pod.spec;
+  const always = [...fromLabels(nodeSelector), ...requirementsOfVolumes(pod, snapshot)];
+  const terms =
+    affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  if (terms.length === 0) return [canonical(always)];
+  return terms.map((term) => canonical([...always, ...term.matchExpressions, ...term.matchFields]));
+}
+
+/** Whether one value, or the label's absence, meets all these requirements on one key. */
+export function canAllHold(requirements: readonly Requirement[]): boolean {
+  const key = requirements[0]?.key ?? '';
+  const named = requirements.flatMap(({ operator, values }) =>
+    operator === 'Gt' || operator === 'Lt'
+      ? [Number(values[0]) + (operator === 'Gt' ? 1 : -1)].map(String)
+      : values,
+  );
+  const candidates = [{}, ...[...named, 'any other'].map((value) => ({ [key]: value }))];
+  return candidates.some((labels) => requirements.every((each) => meets(labels, each)));
+}
+
+export function requirementText({ key, operator, values }: Requirement): string {
+  if (operator === 'In') return `${key}=${values.join('|')}`;
+  return [key, operator, values.join('|')].join(' ').trim();
+}
+
+export interface Conflict {
+  type: 'taint' | 'value' | 'unknown-label';
+  text: string;
+}
+
+function conflictsOf(wanted: readonly Requirement[], offered: Requirement[]): Conflict[] {
+  return wanted.flatMap((want): Conflict[] => {
+    const own = offered.filter(({ key }) => key === want.key);
+    const needs = `the pod needs ${requirementText(want)}`;
+    if (own.length === 0) {
+      const isMet = OF_THE_MACHINE.test(want.key) || meets({}, want);
+      return isMet ? [] : [{ type: 'unknown-label', text: `${needs}, which the pool does not set` }];
+    }
+    if (canAllHold([want, ...own])) return [];
+    const allowed = own.map((each) => requirementText(each).replace(`${each.key}=`, ''));
+    return [{ type: 'value', text: `${needs} but the pool allows only ${allowed.join(', ')}` }];
+  });
+}
+
+/** How a pool stands to a pod, under the alternative that comes nearest. */
+export interface Match {
+  pool: NodePool;
+  wanted: Requirement[];
+  conflicts: Conflict[];
+}
+
+export function matchOf(pod: Pod, pool: NodePool, snapshot: Snapshot): Match {
+  const offered = requirementsOfPool(pool);
+  const taints = untoleratedTaints(pod.spec, pool.spec.template.spec.taints).map(
+    ({ key, value }): Conflict => ({
+      type: 'taint',
+      text: `the pod does not tolerate its taint ${value ? `${key}=${value}` : key}`,
+    }),
+  );
+  return alternativesOf(pod, snapshot)
+    .map((wanted) => ({ pool, wanted, conflicts: [...conflictsOf(wanted, offered), ...taints] }))
+    .reduce((best, next) => (next.conflicts.length < best.conflicts.length ? next : best));
+}
+
+/** The values that `In` requirements leave for a key. Empty when the key is not pinned. */
+export function pinnedValues(requirements: readonly Requirement[], key: string): string[] {
+  const own = requirements.filter((each) => each.key === key);
+  const listed = own.find(({ operator }) => operator === 'In')?.values ?? [];
+  return listed.filter((value) => own.every((each) => meets({ [key]: value }, each)));
+}
