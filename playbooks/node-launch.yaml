@@ -20,7 +20,8 @@ causes:
         text: The provider creates the machine
         check: 'false'
         evidence: '{{ error }}'
-      - text: Create a Hetzner API token with Read & Write, and set it {{ cloudfleet ? "on the Fleet" : "in the provisioner's Secret" }}. Running nodes are not affected
+      - text: >-
+          Create a Hetzner API token with Read & Write, and set it {{ cloudfleet ? "on the Fleet" : "in the provisioner's Secret" }}. Running nodes are not affected
         when: provider == "Hetzner"
       - text: Check the IAM role that the provisioner assumes, its trust policy, and any SCP that denies the call
         when: provider == "AWS"
@@ -100,7 +101,8 @@ causes:
       - text: The machine was launched
         check: 'false'
         command: kubectl describe nodeclaim {{ name }}
-      - text: Read {{ cloudfleet ? "the Events tab in the Cloudfleet console" : "Karpenter's log" }} for the provider's answer
+      - text: >-
+          Read {{ cloudfleet ? "the Events tab in the Cloudfleet console" : "Karpenter's log" }} for the provider's answer
 
   machine-never-joins:
     why: >-

@@ -68,7 +68,7 @@ causes:
     end: no instance type
     steps:
       - text: The pool's requirements leave an instance type
-        check: 'confirmed ? false : null'
+        check: 'confirmed ? dyn(false) : null'
         evidence: '{{ suspects }}'
         command: kubectl get nodepool {{ pool }} -o jsonpath='{.spec.template.spec.requirements}'
       - text: Use the provider's own location names. Hetzner has fsn1, nbg1, hel1, ash, hil and sin; eu-central-1 is AWS
@@ -79,14 +79,15 @@ causes:
 
   pool-excludes-pod:
     why: >-
-      No NodePool can make a node for it. The nearest is {{ pool }}: {{ conflicts }}.
+      No NodePool can make a node for the pod. The nearest is {{ pool }}: {{ conflicts }}.
     end: no matching pool
     steps:
       - text: A NodePool allows what the pod requires
         check: 'false'
         evidence: '{{ conflicts }}'
         command: kubectl get nodepool {{ pool }} -o yaml
-      - text: Correct the pod's selector or tolerations, or widen {{ cloudfleet ? "the Fleet" : "the pool" }}
+      - text: >-
+          Correct the pod's selector or tolerations, or widen {{ cloudfleet ? "the Fleet" : "the pool" }}
 
   instance-type-not-offered:
     why: >-
@@ -95,7 +96,7 @@ causes:
     end: not offered
     steps:
       - text: The pinned type is offered where the pod must run
-        check: 'confirmed ? false : null'
+        check: 'confirmed ? dyn(false) : null'
         evidence: '{{ size(seenIn) > 0 ? "Nodes of that type run in" : "No node has that type" }} {{ seenIn }}'
       - text: Pin the instance family instead, and let the requests choose the size
     warnings:
@@ -115,8 +116,8 @@ causes:
 
   request-exceeds-instances:
     why: >-
-      It needs {{ need }}, which {{ size(types) > 0 ? "is more than Karpenter expects to be free on" : "no instance type has" }}
-      {{ types }}{{ pool == null ? "" : (size(types) > 0 ? ", all that NodePool " + pool + " allows it" : " in NodePool " + pool) }}.
+      It requests {{ need }}, more than {{ size(types) > 0 ? "Karpenter expects to be free on" : "any instance type has" }}
+      {{ size(types) > 0 ? types : [pool == null ? "on offer" : "in NodePool " + pool] }}{{ size(types) > 0 && pool != null ? ", all that NodePool " + pool + " allows it" : "" }}{{ size(sizing) > 0 ? ", which requires " : "" }}{{ sizing }}.
       {{ real == null ? "" : "A real one has " + real + ", but Karpenter deducts an assumed memory overhead (7.5% by default) first." }}
     end: no machine is large enough
     steps:
@@ -127,6 +128,7 @@ causes:
       - text: Lower the request, checking its unit, or allow a larger instance type
       - text: Or lower Karpenter's vmMemoryOverheadPercent, which holds for every type
         when: real != null && !cloudfleet
+    remedies: [set-requests]
 
   provisioner-refuses:
     why: 'Karpenter plans no node for it: {{ refusal }}'
@@ -163,6 +165,9 @@ causes:
         evidence: '{{ message }}'
         command: kubectl get configmap cluster-autoscaler-status -n kube-system -o yaml
       - text: Raise the group's maximum size or the cluster-wide limit, or scale something down
+
+  no-node-group-helps:
+    why: 'cluster-autoscaler finds that no node group would help ({{ reasons }}).'
 
   scale-up-failing:
     why: 'cluster-autoscaler tried to add a node, failed, and is backing off: {{ message }}'

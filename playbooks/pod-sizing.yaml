@@ -1,11 +1,18 @@
 id: pod-sizing
 summary: A pod that no machine suits, through a VerticalPodAutoscaler's request or its image's architecture.
+symptoms:
+  image-cannot-run:
+    title: >-
+      {{ count == 1 ? "A pod of " + ns + "/" + workload + " is" : string(count) + " pods are" }}
+      crash-looping on the wrong architecture
+    severity: warning
+    for: 5m
 causes:
   vpa-inflated-request:
     why: >-
-      VerticalPodAutoscaler {{ name }} raised the {{ raised }}, more than any node has
+      VerticalPodAutoscaler {{ vpa }} raised the {{ raised }}, more than any node has
       {{ exceedsNodes ? "(" + largest + " at most)" : "free" }}.
-      {{ size(caps) == 0 ? "It has no maxAllowed." : "Its maxAllowed is" }} {{ caps }}{{ size(caps) == 0 ? "" : "." }}
+      {{ caps == null ? "" : caps == "" ? "It has no maxAllowed." : "Its maxAllowed is " + caps + "." }}
     end: impossible request
     steps:
       - text: The request fits a node
@@ -14,8 +21,8 @@ causes:
         command: kubectl get pod {{ pod }} -n {{ ns }} -o jsonpath='{.spec.containers[*].resources.requests}'
       - text: The autoscaler's maxAllowed is within a node's size
         check: capped
-        evidence: '{{ size(caps) == 0 ? ["not set"] : caps }}'
-        command: kubectl describe verticalpodautoscaler {{ name }} -n {{ ns }}
+        evidence: '{{ caps == "" ? "not set" : caps }}'
+        command: kubectl describe verticalpodautoscaler {{ vpa }} -n {{ ns }}
       - text: Cap it, wait for the target to fall, and only then recreate the pod
     warnings:
       - Recreating the pod or editing the workload's requests does nothing by itself. The autoscaler sets the same value again.
@@ -29,7 +36,7 @@ causes:
     end: wrong architecture
     steps:
       - text: The image has a build for {{ arch }}
-        check: 'certain ? false : null'
+        check: 'certain ? dyn(false) : null'
         evidence: '{{ sign }}'
         command: docker manifest inspect --verbose {{ image }}
       - text: Publish a multi-platform image, or keep the workload to one architecture with kubernetes.io/arch

@@ -4,6 +4,14 @@ import { drains } from './drains/family.ts';
 import { machines } from './machines/family.ts';
 import { openshift } from './openshift/family.ts';
 import { pods } from './pods/family.ts';
+import { provisioning } from './provisioning/family.ts';
 
 /** Where several families explain one kind, the first answer counts. */
-export const families: readonly Family[] = [openshift, machines, drains, deletions, pods];
+export const families: readonly Family[] = [
+  openshift,
+  machines,
+  provisioning,
+  drains,
+  deletions,
+  pods,
+];

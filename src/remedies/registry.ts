@@ -22,6 +22,10 @@ import { correctSelector } from './pods/correct-selector.ts';
 import { recreatePod } from './pods/recreate-pod.ts';
 import { rollBack } from './pods/roll-back.ts';
 import { setRequests } from './pods/set-requests.ts';
+import { capVpa } from './provisioning/cap-vpa.ts';
+import { pinArchitecture } from './provisioning/pin-architecture.ts';
+import { raisePoolLimit } from './provisioning/raise-pool-limit.ts';
+import { swapPinForFamily } from './provisioning/swap-pin-for-family.ts';
 import type { Remedy } from './remedy.ts';
 
 export const remedies: readonly Remedy[] = [
@@ -52,6 +56,11 @@ export const remedies: readonly Remedy[] = [
   removeMachineFinalizer,
   removeEtcdMember,
   replaceRegistryCa,
+  // Node provisioning
+  swapPinForFamily,
+  raisePoolLimit,
+  capVpa,
+  pinArchitecture,
   // OpenShift upgrades
   labelMasters,
   unpausePool,

@@ -1,5 +1,16 @@
 import type { z } from 'zod';
-import { conditions, count, listOf, requirement, section, taint, text, textMap } from './fields.ts';
+import {
+  conditions,
+  count,
+  listOf,
+  optional,
+  requirement,
+  section,
+  taint,
+  text,
+  textMap,
+  writtenQuantities,
+} from './fields.ts';
 import { defineKind } from './kind.ts';
 import { kubeObject } from './object.ts';
 

@@ -8,5 +8,6 @@ const configuration = z.object({ issuer: z.string() });
 export const clusterIssuer: Probe<string> = {
   key: 'cluster-issuer',
   freshForMs: DAY,
-  run: async (api) => configuration.parse(await api.get('/.well-known/openid-configuration')).issuer,
+  run: async (api) =>
+    configuration.parse(await api.get('/.well-known/openid-configuration')).issuer,
 };

@@ -4,6 +4,7 @@ import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import type { Blocker } from '../blocker.ts';
 import { isDown, waitingOnDeadNode } from '../deletions/dead-node.ts';
+import { explainWrongArchitecture } from '../provisioning/architecture.ts';
 import { explainSlowStart, explainUncreatedContainer } from './not-starting.ts';
 import { explainCrashLoop, explainUnready } from './unhealthy.ts';
 import { explainUnscheduledPod } from './unscheduled.ts';
@@ -17,7 +18,7 @@ export function explainPod(pod: Pod, snapshot: Snapshot): Blocker | undefined {
   const node = snapshot.get(Nodes, pod.spec.nodeName);
   if (node && isDown(node)) return waitingOnDeadNode(node);
 
-  const failure = explainUncreatedContainer(pod, snapshot) ?? explainCrashLoop(pod, snapshot);
+  const failure = explainWrongArchitecture(pod, snapshot) ?? explainUncreatedContainer(pod, snapshot) ?? explainCrashLoop(pod, snapshot);
   if (failure) return failure;
   return pod.status.phase === 'Pending'
     ? explainSlowStart(pod, snapshot)

@@ -5,6 +5,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { eventsOf, podsOn } from '../indexes.ts';
 import { explainProvisioning } from '../provisioning/explain-provisioning.ts';
+import { explainInflatedRequest } from '../provisioning/vpa.ts';
 import { parseSchedulerMessage, type SchedulerMessage } from '../scheduling/scheduler-message.ts';
 import { type Survey, survey } from '../scheduling/survey.ts';
 import { blockedByClaim } from './claims.ts';
@@ -29,7 +30,9 @@ export function explainUnscheduledPod(pod: Pod, snapshot: Snapshot): Blocker {
   const early = blockedByClaim(pod, message ?? '', snapshot) ?? awaitsVictims(pod, snapshot);
   if (early) return early;
   if (message === undefined) return explainIgnored(pod, snapshot);
-  return explainProvisioning(pod, snapshot) ?? explainRefused(pod, message, snapshot);
+  const explainFit = (): Blocker =>
+    explainInflatedRequest(pod, snapshot) ?? explainRefused(pod, message, snapshot);
+  return explainProvisioning(pod, snapshot, explainFit) ?? explainFit();
 }
 
 function isPlaceholder({ spec }: Pod): boolean {

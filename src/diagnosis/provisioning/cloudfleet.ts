@@ -15,7 +15,9 @@ function showsCloudfleet(snapshot: Snapshot): boolean {
     template.spec.nodeClassRef.group ?? template.spec.nodeClassRef.apiVersion ?? '',
   ]);
   const isOwn = (key: string): boolean => OWN_DOMAIN.test(key);
-  return keys.some(isOwn) || labelled.some(({ metadata }) => Object.keys(metadata.labels).some(isOwn));
+  return (
+    keys.some(isOwn) || labelled.some(({ metadata }) => Object.keys(metadata.labels).some(isOwn))
+  );
 }
 
 /** Cloudfleet runs Karpenter for its customers, and writes the NodePools from their Fleets. */

@@ -2,18 +2,26 @@ import { type Event, Events } from '../../cluster/objects/event.ts';
 import { Nodes } from '../../cluster/objects/node.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { clip } from '../../text/phrases.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { eventsOf, lastSeen } from '../indexes.ts';
-import { untoleratedTaints } from '../scheduling/taints.ts';
-import { meets } from '../selectors.ts';
-import { amountsOf, holds, requestsOf } from './machines.ts';
+import { amountsOf } from '../quantity.ts';
+import { selectsNode } from '../scheduling/node-labels.ts';
+import { effectiveRequests } from '../scheduling/requests.ts';
+import { untolerated } from '../scheduling/taints.ts';
+import { holds } from './machines.ts';
 import { explainProviderError, faultIn } from './provider-errors.ts';
-import { alternativesOf } from './requirements.ts';
 
 const SIZE_LIMIT =
   /max node group size reached|max cluster [\w, ./-]+? limit reached|max total nodes in cluster reached|exceeded quota: "[^"]*"(?:, resources: [\w./-]+)?/g;
+const QUOTED_LENGTH = 140;
 const BACKING_OFF = /in backoff after failed scale-up|not ready for scale-up/;
-const FAILURES = new Set(['FailedScaleUp', 'FailedToScaleUpGroup', 'ScaleUpFailed', 'ScaleUpTimedOut']);
+const FAILURES = new Set([
+  'FailedScaleUp',
+  'FailedToScaleUpGroup',
+  'ScaleUpFailed',
+  'ScaleUpTimedOut',
+]);
 
 /** Most failures are reported on the autoscaler's status ConfigMap, and not on any pod. */
 function failures(snapshot: Snapshot): Event[] {
@@ -31,15 +39,14 @@ function groupsIn(event: Event | undefined): string[] {
 /** A group at its maximum is counted before it is tried, even if its nodes could never take the pod. */
 function suitsSomeGroup(pod: Pod, snapshot: Snapshot): boolean {
   const nodes = snapshot.list(Nodes);
-  const alternatives = alternativesOf(pod, snapshot);
-  const requests = requestsOf(pod);
+  const requests = effectiveRequests(pod.spec);
   return (
     nodes.length === 0 ||
     nodes.some(
-      ({ metadata, spec, status }) =>
-        alternatives.some((all) => all.every((each) => meets(metadata.labels, each))) &&
-        untoleratedTaints(pod.spec, spec.taints).length === 0 &&
-        holds(amountsOf(status.allocatable), requests),
+      (node) =>
+        selectsNode(pod.spec, node) &&
+        untolerated(pod.spec, node.spec.taints).length === 0 &&
+        holds(amountsOf(node.status.allocatable), requests),
     )
   );
 }
@@ -64,17 +71,31 @@ export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefine
     events.find(({ reason }) => reason === 'FailedScaleUp') ??
     snapshot
       .memo(failures)
-      .find(({ message = '' }) => groups.length === 0 || groups.some((group) => message.includes(group)));
+      .find(
+        ({ message = '' }) =>
+          groups.length === 0 || groups.some((group) => message.includes(group)),
+      );
   const { message = '' } = latest;
 
   if (latest === triggered) {
     const since = latest.firstTimestamp ?? latest.eventTime ?? latest.metadata.creationTimestamp;
-    if (failure && lastSeen(failure) >= Date.parse(since ?? '')) return explainFailure(failure, groups, message);
+    if (failure && lastSeen(failure) >= Date.parse(since ?? ''))
+      return explainFailure(failure, groups, message);
     return because('scale-up-under-way', { groups }, { since, root: groups.join() });
   }
-  if (latest === failure || BACKING_OFF.test(message)) return explainFailure(failure, groups, message);
+  if (latest === failure || BACKING_OFF.test(message))
+    return explainFailure(failure, groups, message);
 
   const limits = [...new Set(message.match(SIZE_LIMIT))];
   if (limits.length === 0 || !suitsSomeGroup(pod, snapshot)) return undefined;
   return because('node-group-at-maximum', { limits, message }, { root: limits.sort().join() });
+}
+
+/** The autoscaler has tried every group, and none would make a node that the pod fits. */
+export function explainUnhelpfulGroups(pod: Pod, snapshot: Snapshot): Blocker | undefined {
+  const event = eventsOf(pod, snapshot).find(({ reason }) => reason === 'NotTriggerScaleUp');
+  const reasons = event?.message?.replace(/^pod didn't trigger scale-up[^:]*:? ?/, '');
+  return reasons
+    ? because('no-node-group-helps', { reasons: clip(reasons, QUOTED_LENGTH) })
+    : undefined;
 }

@@ -5,9 +5,11 @@ import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { listed } from '../../text/phrases.ts';
 import { because, type Blocker } from '../blocker.ts';
+import type { Amounts } from '../quantity.ts';
+import { requirementText } from '../scheduling/node-labels.ts';
 import { meets } from '../selectors.ts';
 import { isCloudfleet } from './cloudfleet.ts';
-import { type Amounts, amountText, amountTexts, holds, knownMachines } from './machines.ts';
+import { amountText, amountTexts, holds, knownMachines } from './machines.ts';
 import {
   ARCH,
   INSTANCE_TYPE,
@@ -15,7 +17,6 @@ import {
   pinnedValues,
   REGION,
   requirementsOfPool,
-  requirementText,
   ZONE,
 } from './requirements.ts';
 
@@ -92,7 +93,9 @@ export function explainPinnedType(request: Request, snapshot: Snapshot): Blocker
   const types = pinnedValues(request.wanted, INSTANCE_TYPE);
   if (types.length === 0) return undefined;
   const ofPool = request.pool ? requirementsOfPool(request.pool) : [];
-  const narrowing = ofPool.filter(({ key }) => LOCATION.test(key) || /\/instance-(?!type)/.test(key));
+  const narrowing = ofPool.filter(
+    ({ key }) => LOCATION.test(key) || /\/instance-(?!type)/.test(key),
+  );
   const own = pinsOf(request).filter(({ key }) => key !== INSTANCE_TYPE);
   return because('instance-type-not-offered', {
     pool: request.pool?.metadata.name,

@@ -1,8 +1,95 @@
+import { NODE_POOL_LABEL } from '../../cluster/objects/karpenter.ts';
+import { Nodes } from '../../cluster/objects/node.ts';
+import { controllerOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import type { Blocker } from '../blocker.ts';
+import { because, type Blocker, type Explainer, waitingOn } from '../blocker.ts';
+import { selectsNode } from '../scheduling/node-labels.ts';
+import { untolerated } from '../scheduling/taints.ts';
+import { isCloudfleet } from './cloudfleet.ts';
+import { explainScaleUp, explainUnhelpfulGroups } from './cluster-autoscaler.ts';
+import { firstStepOf } from './first-step.ts';
+import { accountOf } from './karpenter-events.ts';
+import { explainNoClaim, explainRefusal } from './no-claim.ts';
+import { claimFor, explainClaimed } from './nomination.ts';
+import { matchesOf } from './pools.ts';
+import type { Conflict, Match } from './requirements.ts';
 
-/** Why no node is made for a pod that fits none. Undefined when no auto-provisioner has a say. */
-export function explainProvisioning(_pod: Pod, _snapshot: Snapshot): Blocker | undefined {
-  return undefined;
+/** No provisioner acts for these: they are tied to one node, held back, or about to preempt. */
+function isPassedOver(pod: Pod): boolean {
+  const owner = controllerOf(pod)?.kind;
+  return (
+    owner === 'DaemonSet' ||
+    owner === 'Node' ||
+    pod.spec.schedulingGates.length > 0 ||
+    Boolean(pod.status.nominatedNodeName)
+  );
+}
+
+/**
+ * Why no node is made for a pod that fits none. Undefined when no auto-provisioner has a say.
+ * Where one has only declined, the root is what `explainFit` finds among the existing nodes.
+ */
+export function explainProvisioning(
+  pod: Pod,
+  snapshot: Snapshot,
+  explainFit?: Explainer<Pod>,
+): Blocker | undefined {
+  if (isPassedOver(pod)) return undefined;
+  const account = accountOf(pod, snapshot);
+  const matches = matchesOf(pod, snapshot);
+  const pools = matches.filter(({ conflicts }) => conflicts.length === 0);
+  const [pool, ...others] = pools;
+  const [nearest] = matches;
+  const claim = claimFor(pod, pools, account, snapshot);
+
+  const ofKarpenter =
+    explainClaimed(pod, claim, { account, pools }, snapshot) ??
+    (pool && explainNoClaim(pod, [pool, ...others], account, snapshot)) ??
+    (account.refusal && !nearest ? explainRefusal(pod, account.refusal, snapshot) : undefined);
+  if (ofKarpenter) return told(pod, firstStepOf(pod, { account, claim }, snapshot), ofKarpenter);
+
+  const scaleUp = explainScaleUp(pod, snapshot);
+  if (scaleUp) return told(pod, firstStepOf(pod, undefined, snapshot), scaleUp);
+
+  const standing = nearest && standingOf(pod, nearest, snapshot);
+  const excluded =
+    nearest && standing !== 'elsewhere' ? explainExclusion(nearest, snapshot) : undefined;
+  if (excluded && standing === 'pools-only')
+    return told(pod, firstStepOf(pod, { account, claim }, snapshot), excluded);
+  const reason = excluded ?? explainUnhelpfulGroups(pod, snapshot);
+  return reason && explainFit && waitingOn(pod, { reason, explain: explainFit });
+}
+
+function told(pod: Pod, firstStep: Blocker, verdict: Blocker): Blocker {
+  // A verdict that only points onwards has no words, and needs no link of its own.
+  if (!verdict.cause) return { ...firstStep, next: verdict.next };
+  return waitingOn(pod, { reason: firstStep, explain: () => verdict });
+}
+
+function explainExclusion({ pool, conflicts }: Match, snapshot: Snapshot): Blocker {
+  return because('pool-excludes-pod', {
+    pool: pool.metadata.name,
+    conflicts: conflicts.map(({ text }) => text),
+    cloudfleet: isCloudfleet(snapshot),
+  });
+}
+
+/** For a pod that no pool allows: whether it is meant for nodes that Karpenter did not make. */
+function standingOf(
+  { spec }: Pod,
+  { conflicts }: Match,
+  snapshot: Snapshot,
+): 'elsewhere' | 'either' | 'pools-only' {
+  const has = (type: Conflict['type']): boolean => conflicts.some((each) => each.type === type);
+  const selected = snapshot
+    .list(Nodes)
+    .filter((node) => !(NODE_POOL_LABEL in node.metadata.labels) && selectsNode(spec, node));
+  if (has('unknown-label')) return selected.length > 0 ? 'elsewhere' : 'either';
+  // A cordon or a health taint passes, and says nothing of whom a node is for.
+  const isOpen = selected.some((node) =>
+    untolerated(spec, node.spec.taints).every(({ key }) => key.startsWith('node.kubernetes.io/')),
+  );
+  if (!isOpen) return 'pools-only';
+  return has('label') ? 'elsewhere' : 'either';
 }

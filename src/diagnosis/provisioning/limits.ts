@@ -2,13 +2,14 @@ import { NODE_POOL_LABEL, type NodePool } from '../../cluster/objects/karpenter.
 import { Nodes } from '../../cluster/objects/node.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker } from '../blocker.ts';
-import { formatQuantity } from '../quantity.ts';
+import { type Amounts, amountsOf, formatAmount } from '../quantity.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import type { Complaint } from './karpenter-events.ts';
-import { type Amounts, amountsOf, amountText, smallestMachine } from './machines.ts';
+import { amountText, smallestMachine } from './machines.ts';
 import type { Match } from './requirements.ts';
 
 export const GIBIBYTE = 2 ** 30;
+export const CORE = 1000;
 
 /** The kubelet, the system and the DaemonSets take their share of every machine. */
 const RESERVED_SHARE = 0.1;
@@ -21,8 +22,12 @@ const MOST_MEMORY_PER_CPU = 8 * GIBIBYTE;
 function estimatedMachine(requests: Amounts): Amounts {
   const sizeFor = (amount = 0): number => 2 ** Math.ceil(Math.log2(amount * (1 + RESERVED_SHARE)));
   const memory = sizeFor(requests.memory);
-  const cpu = Math.max(SMALLEST_CPUS, sizeFor(requests.cpu), memory / MOST_MEMORY_PER_CPU);
-  return { ...requests, cpu, memory: Math.max(memory, cpu * MEMORY_PER_CPU) };
+  const cpus = Math.max(
+    SMALLEST_CPUS,
+    sizeFor((requests.cpu ?? 0) / CORE),
+    memory / MOST_MEMORY_PER_CPU,
+  );
+  return { ...requests, cpu: cpus * CORE, memory: Math.max(memory, cpus * MEMORY_PER_CPU) };
 }
 
 function usageOf(pool: NodePool, snapshot: Snapshot): Amounts {
@@ -57,7 +62,7 @@ export interface Arithmetic {
 /** Karpenter drops every instance type whose whole capacity exceeds what is left under a limit. */
 export function arithmeticOf(match: Match, requests: Amounts, snapshot: Snapshot): Arithmetic {
   const { pool, wanted } = match;
-  const limits = Object.entries(amountsOf(pool.spec.limits));
+  const limits = Object.entries(amountsOf(pool.spec.limits ?? {}));
   if (limits.length === 0) return { budgets: [] };
   const known = smallestMachine(pool.metadata.name, wanted, requests, snapshot);
   const machine: Amounts = { ...(known?.capacity ?? estimatedMachine(requests)), nodes: 1 };
@@ -92,7 +97,8 @@ export function explainLimit(
 ): Blocker | undefined {
   const { budgets, type } = arithmeticOf(match, requests, snapshot);
   const certain = budgets.filter(rulesOutEveryMachine);
-  const likely = complaint === 'empty-pool' || complaint === 'topology' ? [] : budgets.filter(isShort);
+  const likely =
+    complaint === 'empty-pool' || complaint === 'topology' ? [] : budgets.filter(isShort);
   const share = ({ used, limit }: Budget): number => used / limit;
   const fullest = complaint === 'limits' ? budgets.toSorted((a, b) => share(b) - share(a)) : [];
   const reached = [certain, likely, fullest.slice(0, 1)].find(({ length }) => length > 0);
@@ -112,10 +118,10 @@ export function limitReached(
     cloudfleet: isCloudfleet(snapshot),
     usage: reached.map(
       ({ resource, used, limit }) =>
-        `${formatQuantity(resource, used)} of its ${resource} limit of ${formatQuantity(resource, limit)}`,
+        `${formatAmount(resource, used)} of its ${resource} limit of ${formatAmount(resource, limit)}`,
     ),
     shortfall: reached.map(({ resource, used, limit, machine }) => {
-      const needed = `${type ? `a ${type} takes` : 'a machine takes about'} ${formatQuantity(resource, machine)}`;
+      const needed = `${type ? `a ${type} takes` : 'a machine takes about'} ${formatAmount(resource, machine)}`;
       return `${amountText(resource, Math.max(0, limit - used))} left; ${needed}`;
     }),
   };

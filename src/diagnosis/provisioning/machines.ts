@@ -2,33 +2,23 @@ import type { Requirement } from '../../cluster/objects/fields.ts';
 import { NODE_POOL_LABEL } from '../../cluster/objects/karpenter.ts';
 import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { controllerOf } from '../../cluster/objects/object.ts';
-import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
+import { isFinished } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { podsOn } from '../indexes.ts';
-import { formatQuantity, parseQuantity } from '../quantity.ts';
+import { type Amounts, amountsOf, formatAmount } from '../quantity.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { meets } from '../selectors.ts';
 import { INSTANCE_TYPE } from './requirements.ts';
 
-export type Amounts = Readonly<Record<string, number>>;
-
-export function amountsOf(quantities: Readonly<Record<string, string | number>> = {}): Amounts {
-  return Object.fromEntries(
-    Object.entries(quantities).map(([resource, text]) => [resource, parseQuantity(String(text))]),
-  );
-}
-
-export function requestsOf(pod: Pod): Amounts {
-  return effectiveRequests(pod.spec);
-}
-
 /** `6 cpu`, `29Gi memory`. */
 export function amountText(resource: string, amount: number): string {
-  return `${formatQuantity(resource, amount)} ${resource}`;
+  return `${formatAmount(resource, amount)} ${resource}`;
 }
 
 export function amountTexts(amounts: Amounts): string[] {
-  return Object.entries(amounts).map(([resource, amount]) => amountText(resource, amount));
+  return Object.entries(amounts)
+    .filter(([, amount]) => amount > 0)
+    .map(([resource, amount]) => amountText(resource, amount));
 }
 
 /** What is left of a node for a pod that has it to itself, apart from the DaemonSets. */
@@ -36,7 +26,7 @@ export function roomOn(node: Node, snapshot: Snapshot): Amounts {
   const room = { ...amountsOf(node.status.allocatable) };
   for (const pod of podsOn(node.metadata.name, snapshot)) {
     if (controllerOf(pod)?.kind !== 'DaemonSet' || isFinished(pod)) continue;
-    for (const [resource, amount] of Object.entries(requestsOf(pod))) {
+    for (const [resource, amount] of Object.entries(effectiveRequests(pod.spec))) {
       room[resource] = (room[resource] ?? 0) - amount;
     }
   }

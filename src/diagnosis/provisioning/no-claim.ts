@@ -1,8 +1,9 @@
-import { NodePools } from '../../cluster/objects/karpenter.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { eventsOf } from '../indexes.ts';
+import { type Amounts, amountsOf } from '../quantity.ts';
+import { effectiveRequests } from '../scheduling/requests.ts';
 import { explainAbandonedLaunch } from './abandoned-claims.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import {
@@ -17,7 +18,6 @@ import {
 import { explainStoppedController } from './controller.ts';
 import { type Account, complaintIn, partAbout, poolNamedIn } from './karpenter-events.ts';
 import { explainLimit, limitReached } from './limits.ts';
-import { type Amounts, amountsOf, requestsOf } from './machines.ts';
 import { explainUnreadyPool } from './pools.ts';
 import { alternativesOf, type Match } from './requirements.ts';
 import { explainInflatedRequest } from './vpa.ts';
@@ -53,7 +53,7 @@ function explainPool(
   const { pool, wanted } = match;
   const atPool = (verdict: Blocker | undefined): Blocker | undefined =>
     verdict && waitingOn(pool, { explain: () => verdict });
-  const requests = requestsOf(pod);
+  const requests = effectiveRequests(pod.spec);
   const refusal = partAbout(pool.metadata.name, account.refusal);
   const request = { pod, requests, wanted, pool, refusal };
   const complaint = complaintIn(refusal);
@@ -61,7 +61,8 @@ function explainPool(
   if (exceedsAny(requests, LARGEST_MACHINE) || outgrowsAllowedTypes(request, snapshot))
     return explainSize(request, snapshot);
   const inflated =
-    exceedsAny(requests, amountsOf(pool.spec.limits)) && explainInflatedRequest(pod, snapshot);
+    exceedsAny(requests, amountsOf(pool.spec.limits ?? {})) &&
+    explainInflatedRequest(pod, snapshot);
   if (inflated) return inflated;
 
   const unready = explainUnreadyPool(pool, snapshot);
@@ -114,13 +115,12 @@ export function explainNoClaim(
 }
 
 /** Where the pools cannot be read, Karpenter's words are all there is. */
-export function explainRefusal(pod: Pod, refusal: string, snapshot: Snapshot): Blocker | undefined {
-  if (snapshot.list(NodePools).length > 0) return undefined;
+export function explainRefusal(pod: Pod, refusal: string, snapshot: Snapshot): Blocker {
   const limited = refusal.split('; ').find((part) => complaintIn(part) === 'limits');
   if (limited) return limitReached(poolNamedIn(limited) ?? '(unnamed)', snapshot);
   const [wanted = []] = alternativesOf(pod, snapshot);
   return (
-    explainRequest({ pod, requests: requestsOf(pod), wanted, refusal }, snapshot) ??
+    explainRequest({ pod, requests: effectiveRequests(pod.spec), wanted, refusal }, snapshot) ??
     because('provisioner-refuses', { refusal })
   );
 }

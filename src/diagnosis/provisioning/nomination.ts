@@ -4,10 +4,13 @@ import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { lastSeen } from '../indexes.ts';
+import { amountsOf } from '../quantity.ts';
+import { effectiveRequests } from '../scheduling/requests.ts';
 import { meets } from '../selectors.ts';
 import { type Attempts, explainLaunch, isUnderWay, poolOf, waitingSince } from './claims.ts';
+import { requestsText, schedulerWords } from './first-step.ts';
 import { type Account, claimEventsOf, poolOfClaimName } from './karpenter-events.ts';
-import { amountsOf, amountTexts, holds, requestsOf } from './machines.ts';
+import { holds } from './machines.ts';
 import { alternativesOf, type Match } from './requirements.ts';
 
 /** Requests that say nothing of what a pod needs. */
@@ -29,7 +32,7 @@ function claimsUnderWay(snapshot: Snapshot): NodeClaim[] {
 
 /** Events expire and dumps leave them out. A claim that could take the pod is then taken to be for it. */
 function likelyClaim(pod: Pod, pools: readonly Match[], snapshot: Snapshot): NodeClaim | undefined {
-  const requests = requestsOf(pod);
+  const requests = effectiveRequests(pod.spec);
   const alternatives = alternativesOf(pod, snapshot);
   return snapshot.memo(claimsUnderWay).find((claim) => {
     const { labels } = claim.metadata;
@@ -52,7 +55,9 @@ export function claimFor(
   if (account.refusal) return undefined;
   const named = snapshot.get(NodeClaims, account.nominated[0]);
   if (named && isUnderWay(named)) return named;
-  return likelyClaim(pod, pools, snapshot) ?? (named?.metadata.deletionTimestamp ? undefined : named);
+  return (
+    likelyClaim(pod, pools, snapshot) ?? (named?.metadata.deletionTimestamp ? undefined : named)
+  );
 }
 
 function lastJoins(snapshot: Snapshot): Map<string, number> {
@@ -81,10 +86,13 @@ function attemptsOf(
   const earlier = account.nominated.filter((each) => !snapshot.get(NodeClaims, each));
   const failed = earlier.filter((each) => !hasJoined(each, snapshot));
   const isPoolFailing = pool && conditionOf(pool, 'NodeRegistrationHealthy')?.status === 'False';
-  if (failed.length === 0 && !isPoolFailing) return { count: 1, since: new Date(created).toISOString() };
+  if (failed.length === 0 && !isPoolFailing)
+    return { count: 1, since: new Date(created).toISOString() };
 
   // A claim that the provider turned away had no machine that could have joined.
-  const turnedAway = claimEventsOf(name, snapshot).find(({ reason }) => reason === 'InsufficientCapacityError');
+  const turnedAway = claimEventsOf(name, snapshot).find(
+    ({ reason }) => reason === 'InsufficientCapacityError',
+  );
   const start = Math.max(
     waitingSince(pod),
     account.refusedAt,
@@ -99,7 +107,7 @@ export interface Evidence {
   pools: readonly Match[];
 }
 
-/** The article's other two outcomes: a claim that is no node yet, or a node that the pod does not fit. */
+/** A claim that is no node yet, or a node that the pod does not fit. */
 export function explainClaimed(
   pod: Pod,
   claim: NodeClaim | undefined,
@@ -114,20 +122,16 @@ export function explainClaimed(
   }
   if (!claim && !isChurning) return undefined;
 
-  const requests = requestsOf(pod);
+  const requests = effectiveRequests(pod.spec);
   const facts = {
     node: claim?.status.nodeName,
     attempts: joined.length,
     tiny: Object.entries(TINY).every(([resource, most]) => (requests[resource] ?? 0) <= most),
-    requests: amountTexts(requests).join(', ') || 'none',
+    requests: requestsText(pod),
     scheduler: schedulerWords(pod),
   };
-  const since = isChurning ? undefined : claim && conditionOf(claim, 'Initialized')?.lastTransitionTime;
+  const since = isChurning
+    ? undefined
+    : claim && conditionOf(claim, 'Initialized')?.lastTransitionTime;
   return because('new-node-does-not-fit', facts, { since });
-}
-
-/** The scheduler's reasons, without what it says about preemption and device claims. */
-export function schedulerWords(pod: Pod): string {
-  const { message = '' } = conditionOf(pod, 'PodScheduled') ?? {};
-  return message.replace(/ (?:no new claims to deallocate, |still not schedulable, )?preemption:.*/s, '');
 }

@@ -3,7 +3,9 @@ import { NODE_POOL_LABEL, type NodePool } from '../../cluster/objects/karpenter.
 import type { Pod } from '../../cluster/objects/pod.ts';
 import { Claims, Volumes } from '../../cluster/objects/storage.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { untoleratedTaints } from '../scheduling/taints.ts';
+import { suggest } from '../../text/suggest.ts';
+import { asRequirements, requiredTerms, requirementText } from '../scheduling/node-labels.ts';
+import { taintText, untolerated } from '../scheduling/taints.ts';
 import { meets } from '../selectors.ts';
 
 export const INSTANCE_TYPE = 'node.kubernetes.io/instance-type';
@@ -33,17 +35,13 @@ export function canonicalKey(key: string): string {
 const OF_THE_MACHINE =
   /^(?:kubernetes\.io\/(?:arch|os)$|(?:node|topology)\.kubernetes\.io\/(?:instance-type|windows-build|zone|region)$|topology\.k8s\.aws\/|karpenter\.[\w.-]+\/|cfke\.io\/|eks\.amazonaws\.com\/(?:instance-|compute-type)|kubernetes\.azure\.com\/(?:sku-|mode|scalesetpriority))/;
 
-function fromLabels(labels: Readonly<Record<string, string>>): Requirement[] {
-  return Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
-}
-
 function canonical(requirements: readonly Requirement[]): Requirement[] {
   return requirements.map((given) => ({ ...given, key: canonicalKey(given.key) }));
 }
 
 export function requirementsOfPool({ metadata, spec: { template } }: NodePool): Requirement[] {
   const labels = { ...template.metadata.labels, [NODE_POOL_LABEL]: metadata.name };
-  return canonical([...template.spec.requirements, ...fromLabels(labels)]);
+  return canonical([...template.spec.requirements, ...asRequirements(labels)]);
 }
 
 function requirementsOfVolumes({ metadata, spec }: Pod, snapshot: Snapshot): Requirement[] {
@@ -57,10 +55,11 @@ function requirementsOfVolumes({ metadata, spec }: Pod, snapshot: Snapshot): Req
 
 /** What a node must be for the pod. Any one of the lists will do. */
 export function alternativesOf(pod: Pod, snapshot: Snapshot): Requirement[][] {
-  const { nodeSelector, affinity } = pod.spec;
-  const always = [...fromLabels(nodeSelector), ...requirementsOfVolumes(pod, snapshot)];
-  const terms =
-    affinity?.nodeAffinity?.requiredDuringSchedulingIgnoredDuringExecution?.nodeSelectorTerms ?? [];
+  const always = [
+    ...asRequirements(pod.spec.nodeSelector),
+    ...requirementsOfVolumes(pod, snapshot),
+  ];
+  const terms = requiredTerms(pod.spec) ?? [];
   if (terms.length === 0) return [canonical(always)];
   return terms.map((term) => canonical([...always, ...term.matchExpressions, ...term.matchFields]));
 }
@@ -77,13 +76,8 @@ export function canAllHold(requirements: readonly Requirement[]): boolean {
   return candidates.some((labels) => requirements.every((each) => meets(labels, each)));
 }
 
-export function requirementText({ key, operator, values }: Requirement): string {
-  if (operator === 'In') return `${key}=${values.join('|')}`;
-  return [key, operator, values.join('|')].join(' ').trim();
-}
-
 export interface Conflict {
-  type: 'taint' | 'value' | 'unknown-label';
+  type: 'taint' | 'label' | 'unknown-label';
   text: string;
 }
 
@@ -93,11 +87,16 @@ function conflictsOf(wanted: readonly Requirement[], offered: Requirement[]): Co
     const needs = `the pod needs ${requirementText(want)}`;
     if (own.length === 0) {
       const isMet = OF_THE_MACHINE.test(want.key) || meets({}, want);
-      return isMet ? [] : [{ type: 'unknown-label', text: `${needs}, which the pool does not set` }];
+      const meant = suggest(
+        want.key,
+        offered.map(({ key }) => key),
+      );
+      const text = `${needs}, which the pool does not set${meant ? ` (did you mean ${meant}?)` : ''}`;
+      return isMet ? [] : [{ type: meant ? 'label' : 'unknown-label', text }];
     }
     if (canAllHold([want, ...own])) return [];
     const allowed = own.map((each) => requirementText(each).replace(`${each.key}=`, ''));
-    return [{ type: 'value', text: `${needs} but the pool allows only ${allowed.join(', ')}` }];
+    return [{ type: 'label', text: `${needs} but the pool allows only ${allowed.join(', ')}` }];
   });
 }
 
@@ -110,12 +109,10 @@ export interface Match {
 
 export function matchOf(pod: Pod, pool: NodePool, snapshot: Snapshot): Match {
   const offered = requirementsOfPool(pool);
-  const taints = untoleratedTaints(pod.spec, pool.spec.template.spec.taints).map(
-    ({ key, value }): Conflict => ({
-      type: 'taint',
-      text: `the pod does not tolerate its taint ${value ? `${key}=${value}` : key}`,
-    }),
-  );
+  const taints = untolerated(pod.spec, pool.spec.template.spec.taints).map((taint): Conflict => ({
+    type: 'taint',
+    text: `the pod does not tolerate its taint ${taintText(taint)}`,
+  }));
   return alternativesOf(pod, snapshot)
     .map((wanted) => ({ pool, wanted, conflicts: [...conflictsOf(wanted, offered), ...taints] }))
     .reduce((best, next) => (next.conflicts.length < best.conflicts.length ? next : best));

@@ -4,9 +4,10 @@ import { type VerticalAutoscaler, VerticalAutoscalers } from '../../cluster/obje
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { ownerOf, workloadNameOf } from '../owners.ts';
-import { formatQuantity } from '../quantity.ts';
+import { type Amounts, amountsOf, formatAmount } from '../quantity.ts';
 import { nodesThatFit } from '../scheduling/fit.ts';
-import { type Amounts, amountsOf, amountText, knownMachines, requestsOf } from './machines.ts';
+import { effectiveRequests } from '../scheduling/requests.ts';
+import { amountText, knownMachines } from './machines.ts';
 
 /** A request that a VerticalPodAutoscaler set, and that keeps the pod off every node. */
 export interface Excess {
@@ -30,26 +31,36 @@ export interface Inflation {
 /** Below this factor, a pod that lacks room is the cluster's problem more than the autoscaler's. */
 const TELLING_GROWTH = 2;
 
-type Policy = NonNullable<VerticalAutoscaler['spec']['resourcePolicy']>['containerPolicies'][number];
+type Policy = NonNullable<
+  VerticalAutoscaler['spec']['resourcePolicy']
+>['containerPolicies'][number];
 
 /** A container's own policy replaces the wildcard one whole. */
-export function policyFor(vpa: VerticalAutoscaler | undefined, container: string): Policy | undefined {
+export function policyFor(
+  vpa: VerticalAutoscaler | undefined,
+  container: string,
+): Policy | undefined {
   const policies = vpa?.spec.resourcePolicy?.containerPolicies ?? [];
-  const named = (name: string): Policy | undefined => policies.find((each) => each.containerName === name);
+  const named = (name: string): Policy | undefined =>
+    policies.find((each) => each.containerName === name);
   return named(container) ?? named('*');
 }
 
 export function targetFor(vpa: VerticalAutoscaler | undefined, container: string): Amounts {
   const all = vpa?.status.recommendation.containerRecommendations;
-  return amountsOf(all?.find(({ containerName }) => containerName === container)?.target);
+  return amountsOf(all?.find(({ containerName }) => containerName === container)?.target ?? {});
 }
 
 /** The same pod with other requests. */
-export function resized(pod: Pod, excesses: readonly Excess[], amountOf: (excess: Excess) => number): Pod {
+export function resized(
+  pod: Pod,
+  excesses: readonly Excess[],
+  amountOf: (excess: Excess) => number,
+): Pod {
   const containers = pod.spec.containers.map((container) => {
     const requests = { ...container.resources.requests };
     for (const excess of excesses.filter((each) => each.container === container)) {
-      requests[excess.resource] = formatQuantity(excess.resource, amountOf(excess));
+      requests[excess.resource] = formatAmount(excess.resource, amountOf(excess));
     }
     return { ...container, resources: { ...container.resources, requests } };
   });
@@ -59,14 +70,17 @@ export function resized(pod: Pod, excesses: readonly Excess[], amountOf: (excess
 export function inflationOf(pod: Pod, snapshot: Snapshot): Inflation | undefined {
   const { annotations, namespace } = pod.metadata;
   // Only this annotation shows a change. `vpaObservedContainers` is on every pod that a VPA watches.
-  const [, named, changes = ''] = /updated by (\S+?): (.*)/s.exec(annotations.vpaUpdates ?? '') ?? [];
+  const [, named, changes = ''] =
+    /updated by (\S+?): (.*)/s.exec(annotations.vpaUpdates ?? '') ?? [];
   const workload = workloadNameOf(pod);
   const vpa = snapshot
     .list(VerticalAutoscalers, namespace)
     .find(({ metadata, spec: { targetRef, updatePolicy } }) =>
       named
         ? metadata.name === named
-        : targetRef.kind === workload.kind && targetRef.name === workload.name && updatePolicy.updateMode !== 'Off',
+        : targetRef.kind === workload.kind &&
+          targetRef.name === workload.name &&
+          updatePolicy.updateMode !== 'Off',
     );
   const name = named ?? vpa?.metadata.name;
   if (!name) return undefined;
@@ -74,7 +88,8 @@ export function inflationOf(pod: Pod, snapshot: Snapshot): Inflation | undefined
   const template = ownerOf(pod, snapshot)?.spec.template.spec.containers;
   const machines = snapshot.memo(knownMachines);
   const raised = ['cpu', 'memory'].flatMap((resource): Excess[] => {
-    const asks = (container: Container): number => amountsOf(container.resources.requests)[resource] ?? 0;
+    const asks = (container: Container): number =>
+      amountsOf(container.resources.requests)[resource] ?? 0;
     const [container] = pod.spec.containers.toSorted((a, b) => asks(b) - asks(a));
     if (!container) return [];
     const amount = asks(container);
@@ -84,15 +99,19 @@ export function inflationOf(pod: Pod, snapshot: Snapshot): Inflation | undefined
       ? changes.includes(`${resource} request`) || changes.includes(`${resource} capped`)
       : targetFor(vpa, container.name)[resource] === amount;
     const largest = Math.max(0, ...machines.map(({ room }) => room[resource] ?? 0));
-    return wasSet && amount > (original ?? 0) ? [{ container, resource, amount, original, largest }] : [];
+    return wasSet && amount > (original ?? 0)
+      ? [{ container, resource, amount, original, largest }]
+      : [];
   });
 
-  const total = requestsOf(pod);
+  const total = effectiveRequests(pod.spec);
   const impossible = raised.filter(({ resource, largest }) => (total[resource] ?? 0) > largest);
   if (impossible.length > 0 && snapshot.list(Nodes).length > 0)
     return { name, vpa, excesses: impossible, exceedsNodes: true };
 
-  const excesses = raised.filter(({ amount, original = Infinity }) => amount >= original * TELLING_GROWTH);
+  const excesses = raised.filter(
+    ({ amount, original = Infinity }) => amount >= original * TELLING_GROWTH,
+  );
   const asWritten = resized(pod, excesses, ({ original = 0 }) => original);
   const isToBlame = excesses.length > 0 && nodesThatFit(asWritten, snapshot).length > 0;
   return isToBlame ? { name, vpa, excesses, exceedsNodes: false } : undefined;
@@ -104,8 +123,9 @@ export function explainInflatedRequest(pod: Pod, snapshot: Snapshot): Blocker | 
   if (!inflation) return undefined;
   const { name, vpa, excesses, exceedsNodes } = inflation;
   const capOf = ({ container, resource }: Excess): number | undefined =>
-    amountsOf(policyFor(vpa, container.name)?.maxAllowed)[resource];
-  const written = ({ container, resource }: Excess): string => container.resources.requests[resource] ?? '';
+    amountsOf(policyFor(vpa, container.name)?.maxAllowed ?? {})[resource];
+  const written = ({ container, resource }: Excess): string =>
+    container.resources.requests[resource] ?? '';
 
   const facts = {
     vpa: name,
@@ -113,16 +133,22 @@ export function explainInflatedRequest(pod: Pod, snapshot: Snapshot): Blocker | 
     exceedsNodes,
     raised: excesses.map((excess) => {
       const { container, resource, original } = excess;
-      const from = original ? ` from ${formatQuantity(resource, original)}` : '';
+      const from = original ? ` from ${formatAmount(resource, original)}` : '';
       return `${resource} request of container ${container.name}${from} to ${written(excess)}`;
     }),
     largest: excesses.map(({ resource, largest }) => amountText(resource, largest)).join(', '),
-    caps: vpa && excesses.flatMap((excess) => {
-      const cap = capOf(excess);
-      return cap === undefined ? [] : amountText(excess.resource, cap);
-    }).join(', '),
+    caps:
+      vpa &&
+      excesses
+        .flatMap((excess) => {
+          const cap = capOf(excess);
+          return cap === undefined ? [] : amountText(excess.resource, cap);
+        })
+        .join(', '),
     capped: vpa && excesses.every((excess) => (capOf(excess) ?? Infinity) <= excess.largest),
   };
-  const verdict = because('vpa-inflated-request', facts, { root: `${pod.metadata.namespace}/${name}` });
+  const verdict = because('vpa-inflated-request', facts, {
+    root: `${pod.metadata.namespace}/${name}`,
+  });
   return vpa ? waitingOn(vpa, { explain: () => verdict }) : verdict;
 }

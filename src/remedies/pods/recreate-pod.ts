@@ -1,9 +1,10 @@
 import { controllerOf, namesOf } from '../../cluster/objects/object.ts';
 import { type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Workload } from '../../cluster/objects/workloads.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
 import { ownerOf } from '../../diagnosis/owners.ts';
 import { listed } from '../../text/phrases.ts';
-import { refuse, type Remedy } from '../remedy.ts';
+import { type Refusal, refuse, type Remedy } from '../remedy.ts';
 import { deletion } from '../writes/delete.ts';
 import { fitWith, podIn } from './template.ts';
 
@@ -19,6 +20,18 @@ function isOutdated({ metadata }: Pod, owner: Workload | undefined): boolean {
   return ordinal >= (owner.spec.updateStrategy.rollingUpdate.partition ?? 0);
 }
 
+/** The controller that would make the pod again if it were deleted. */
+export function replacerOf(pod: Pod, snapshot: Snapshot): Workload | Refusal {
+  const controller = controllerOf(pod);
+  if (!controller) return refuse('The pod has no controller, so nothing would bring it back.');
+  const owner = ownerOf(pod, snapshot);
+  if (!owner || owner.metadata.uid !== controller.uid || owner.metadata.deletionTimestamp)
+    return refuse(`Whether ${controller.kind} ${controller.name} would replace the pod is unknown.`);
+  if (owner.kind === 'Job')
+    return refuse("A deleted pod counts against its Job's backoffLimit, and could fail the Job.");
+  return owner;
+}
+
 export const recreatePod: Remedy = {
   id: 'recreate-pod',
   risk: 'low',
@@ -29,18 +42,11 @@ export const recreatePod: Remedy = {
     const { link, snapshot, earlierRuns } = situation;
     const pod = podIn(situation);
     if (pod?.status.phase !== 'Pending') return undefined;
-    const owner = ownerOf(pod, snapshot);
-    const outdated = isOutdated(pod, owner);
+    const outdated = isOutdated(pod, ownerOf(pod, snapshot));
     if (!outdated && !WORTH_A_FRESH_TRY.has(link.cause ?? '')) return undefined;
 
-    const controller = controllerOf(pod);
-    if (!controller) return refuse('The pod has no controller, so nothing would bring it back.');
-    if (!owner || owner.metadata.uid !== controller.uid || owner.metadata.deletionTimestamp)
-      return refuse(
-        `Whether ${controller.kind} ${controller.name} would replace the pod is unknown.`,
-      );
-    if (owner.kind === 'Job')
-      return refuse("A deleted pod counts against its Job's backoffLimit, and could fail the Job.");
+    const owner = replacerOf(pod, snapshot);
+    if ('refused' in owner) return owner;
     if (!outdated && earlierRuns > 0)
       return refuse('A fresh pod was tried, and stuck in the same way.');
 

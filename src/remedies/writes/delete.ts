@@ -1,8 +1,10 @@
 import type { ClusterApi } from '../../cluster/api/api.ts';
 import type { KubeObject } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { valueAt } from './fields.ts';
 import {
   fetchTarget,
+  Precondition,
   refOfTarget,
   requireTarget,
   type Target,
@@ -15,21 +17,27 @@ export interface Delete {
   target: Target;
   /** Grace period 0: the object goes without its kubelet's confirmation. */
   force?: boolean;
+  /** Only while the pod has no node, so that one which has started meanwhile is spared. */
+  unscheduled?: boolean;
 }
 
 export function deletion(
   object: KubeObject,
   snapshot: Snapshot,
-  how: { force?: boolean } = {},
+  how: Pick<Delete, 'force' | 'unscheduled'> = {},
 ): Delete {
   return { type: 'delete', target: targetOf(object, snapshot), ...how };
 }
 
-async function send({ target, force }: Delete, api: ClusterApi, dryRun: boolean): Promise<void> {
-  await requireTarget(target, api);
+async function send(write: Delete, api: ClusterApi, dryRun: boolean): Promise<void> {
+  const { target, force, unscheduled } = write;
+  const object = await requireTarget(target, api);
+  if (unscheduled && valueAt(object, ['spec', 'nodeName']))
+    throw new Precondition(`${refOfTarget(target)} has been scheduled`);
+  const resourceVersion = unscheduled ? object.metadata.resourceVersion : undefined;
   // Once there is a body the server ignores the query, so `?dryRun=All` would really delete.
   await api.send('DELETE', await api.discovery.pathOf(target), {
-    preconditions: { uid: target.uid },
+    preconditions: { uid: target.uid, resourceVersion },
     gracePeriodSeconds: force ? 0 : undefined,
     dryRun: dryRun ? ['All'] : undefined,
   });

@@ -6,9 +6,10 @@ import { type Delete, deleteType } from './delete.ts';
 import { type EtcdMemberRemoval, etcdMemberType } from './etcd-member.ts';
 import { type Patch, patchType } from './patch.ts';
 import { type Rollback, rollbackType } from './rollback.ts';
+import { type Wait, waitType } from './wait.ts';
 import { objectAt, type WriteType } from './write.ts';
 
-export type Write = Patch | Delete | CertificateSwap | EtcdMemberRemoval | Rollback;
+export type Write = Patch | Delete | CertificateSwap | EtcdMemberRemoval | Rollback | Wait;
 
 const types: { [W in Write as W['type']]: WriteType<W> } = {
   patch: patchType,
@@ -16,6 +17,7 @@ const types: { [W in Write as W['type']]: WriteType<W> } = {
   certificate: certificateType,
   'etcd-member': etcdMemberType,
   rollback: rollbackType,
+  wait: waitType,
 };
 
 export function typeOf(write: Write): WriteType<Write> {

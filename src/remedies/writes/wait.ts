@@ -24,9 +24,8 @@ const POLL_MS = SECOND;
 
 function isOver({ until }: Wait, object: unknown): boolean {
   return until.every(({ path, atMost }) => {
-    const value = valueAt(object, path);
-    const isSet = typeof value === 'string' || typeof value === 'number';
-    return isSet && parseQuantity(String(value)) <= parseQuantity(atMost);
+    const value = parseQuantity(valueAt(object, path) as string | number | undefined);
+    return value !== undefined && value <= (parseQuantity(atMost) ?? 0);
   });
 }
 

@@ -1,0 +1,169 @@
+import { controllerOf, namesOf } from '../../cluster/objects/object.ts';
+import { type Pod, Pods } from '../../cluster/objects/pod.ts';
+import { type VerticalAutoscaler, VerticalAutoscalers } from '../../cluster/objects/vpa.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { groupBy } from '../../diagnosis/indexes.ts';
+import { CORE } from '../../diagnosis/provisioning/limits.ts';
+import { type Excess, inflationOf, policyFor, resized } from '../../diagnosis/provisioning/vpa.ts';
+import { type Amounts, amountOf, formatAmount } from '../../diagnosis/quantity.ts';
+import { nodesThatFit } from '../../diagnosis/scheduling/fit.ts';
+import { MINUTE } from '../../text/duration.ts';
+import { listed, plural } from '../../text/phrases.ts';
+import { replacerOf } from '../pods/recreate-pod.ts';
+import { refuse, type Remedy } from '../remedy.ts';
+import { deletion } from '../writes/delete.ts';
+import type { Segment } from '../writes/fields.ts';
+import { patch } from '../writes/patch.ts';
+import type { Wait } from '../writes/wait.ts';
+import { targetOf } from '../writes/write.ts';
+import { podBehind } from './pending-pod.ts';
+import { amountsLine, editedAmounts } from './typed-amounts.ts';
+
+/** The recommender runs once a minute. */
+const NEW_TARGET_WITHIN_MS = 3 * MINUTE;
+/** Keeps the diff readable. The VPA's updater, or a second run, replaces the rest. */
+const MOST_PODS = 20;
+const MOST_HALVINGS = 10;
+
+/** A cap below what the owner asked for would trade a Pending pod for one that is OOM-killed. */
+function floorOf(vpa: VerticalAutoscaler, { container, resource, original = 0 }: Excess): number {
+  return Math.max(
+    original,
+    amountOf(resource, policyFor(vpa, container.name)?.minAllowed?.[resource]),
+  );
+}
+
+function capOf(vpa: VerticalAutoscaler, { container, resource }: Excess): number {
+  return amountOf(resource, policyFor(vpa, container.name)?.maxAllowed?.[resource]) || Infinity;
+}
+
+/** From high to low, in powers of two, so that the plan stays the same while free room wavers. */
+function candidatesFor(vpa: VerticalAutoscaler, excesses: readonly Excess[]): Amounts[] {
+  return Array.from({ length: MOST_HALVINGS }, (_, halvings) =>
+    Object.fromEntries(
+      excesses.map((excess) => {
+        const unit = excess.resource === 'cpu' ? CORE : 1;
+        const step = unit * 2 ** (Math.floor(Math.log2(excess.largest / unit)) - halvings);
+        const cap = Math.min(capOf(vpa, excess), Math.max(floorOf(vpa, excess), Math.ceil(step)));
+        return [excess.resource, cap];
+      }),
+    ),
+  );
+}
+
+/** The edit goes into the container's own policy, which must inherit what the wildcard said. */
+function policyEdits(
+  vpa: VerticalAutoscaler,
+  excesses: readonly Excess[],
+  caps: Amounts,
+): { path: Segment[]; to: unknown }[] {
+  const lowered = excesses.filter((excess) => caps[excess.resource] !== capOf(vpa, excess));
+  return [...groupBy(lowered, ({ container }) => container.name)].flatMap(
+    ([containerName, own]) => {
+      const path = ['spec', 'resourcePolicy', 'containerPolicies', { where: { containerName } }];
+      const maxAllowed = own.map(
+        ({ resource }) => [resource, formatAmount(resource, caps[resource] ?? 0)] as const,
+      );
+      const policy = policyFor(vpa, containerName);
+      if (policy?.containerName === containerName)
+        return maxAllowed.map(([resource, to]) => ({
+          path: [...path, 'maxAllowed', resource],
+          to: to as unknown,
+        }));
+      const to = {
+        ...policy,
+        containerName,
+        maxAllowed: { ...policy?.maxAllowed, ...Object.fromEntries(maxAllowed) },
+      };
+      return [{ path, to }];
+    },
+  );
+}
+
+function newTarget(
+  vpa: VerticalAutoscaler,
+  excesses: readonly Excess[],
+  caps: Amounts,
+  snapshot: Snapshot,
+): Wait {
+  const until = excesses.map(({ container, resource }) => ({
+    path: [
+      'status',
+      'recommendation',
+      'containerRecommendations',
+      { where: { containerName: container.name } },
+      'target',
+      resource,
+    ],
+    atMost: formatAmount(resource, caps[resource] ?? 0),
+  }));
+  return { type: 'wait', target: targetOf(vpa, snapshot), until, withinMs: NEW_TARGET_WITHIN_MS };
+}
+
+export const capVpa: Remedy = {
+  id: 'cap-vpa',
+  risk: 'medium',
+  title: 'Cap the VerticalPodAutoscaler, then recreate the pod',
+  needs: [
+    { kind: VerticalAutoscalers, verb: 'patch' },
+    { kind: Pods, verb: 'delete' },
+  ],
+
+  plan(situation) {
+    const { snapshot, stuck } = situation;
+    const pod = podBehind(situation);
+    const { vpa, excesses = [] } = (pod && inflationOf(pod, snapshot)) ?? {};
+    if (!pod || !vpa) return refuse('The VerticalPodAutoscaler cannot be read.');
+    if (!comesBack(pod, snapshot))
+      return refuse(
+        'No ReplicaSet, StatefulSet or DaemonSet is seen that would make the pod again.',
+      );
+
+    const homes = (caps: Amounts): string[] =>
+      namesOf(
+        nodesThatFit(
+          resized(pod, excesses, ({ resource }) => caps[resource] ?? 0),
+          snapshot,
+        ),
+      );
+    const candidates = candidatesFor(vpa, excesses);
+    const proposed = candidates.find((caps) => homes(caps).length > 0) ?? candidates.at(-1) ?? {};
+    const input = { label: 'maxAllowed', value: situation.input ?? amountsLine(proposed) };
+    const caps = editedAmounts(proposed, situation.input);
+    if (typeof caps === 'string') return refuse(caps, input);
+
+    const low = excesses.find((excess) => (caps[excess.resource] ?? 0) < floorOf(vpa, excess));
+    if (low) {
+      const floor = formatAmount(low.resource, floorOf(vpa, low));
+      return refuse(
+        `The ${low.resource} cap must be at least ${floor}, to meet minAllowed and the workload's own request.`,
+        input,
+      );
+    }
+    const nodes = homes(caps);
+    if (nodes.length === 0)
+      return refuse(`With ${amountsLine(caps)} the pod would still fit no node.`, input);
+
+    const isAlike = (other: Pod): boolean =>
+      other.kind === 'Pod' &&
+      !other.spec.nodeName &&
+      controllerOf(other)?.uid === controllerOf(pod)?.uid;
+    const pods = [...new Set([pod, ...(stuck as readonly Pod[]).filter(isAlike)])]
+      .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
+      .slice(0, MOST_PODS);
+    const edits = policyEdits(vpa, excesses, caps);
+    const capping =
+      edits.length > 0 ? `Cap ${vpa.metadata.name} at` : `Let ${vpa.metadata.name} settle at`;
+    return {
+      title: `${capping} ${amountsLine(caps)}, then recreate ${plural(pods.length, 'Pending pod')}`,
+      effect: `Nothing is deleted until the new target shows. One such pod fits ${listed(nodes)}. If it really needs more than the cap, it may be throttled or OOM-killed.`,
+      input,
+      writes: [
+        ...(edits.length > 0 ? [patch(vpa, snapshot, ...edits)] : []),
+        newTarget(vpa, excesses, caps, snapshot),
+        ...pods.map((each) => deletion(each, snapshot, { unscheduled: true })),
+      ],
+      irreversible: true,
+    };
+  },
+};
