@@ -105,12 +105,12 @@ causes:
 
   constraints-leave-no-machine:
     why: >-
-      No machine{{ pool == null ? "" : " of NodePool " + pool }} meets all of its constraints at
+      No machine{{ pool == null ? "" : " of NodePool " + pool }} {{ confirmed ? "meets" : "appears to meet" }} all of its constraints at
       once: {{ constraints }}.
     end: over-constrained
     steps:
       - text: Some machine meets all the constraints together
-        check: 'false'
+        check: 'confirmed ? dyn(false) : null'
         evidence: '{{ refusal }}'
       - text: Relax one constraint at a time to find the conflict
 
@@ -130,17 +130,27 @@ causes:
         when: real != null && !cloudfleet
     remedies: [set-requests]
 
-  provisioner-refuses:
+  karpenter-refuses:
     why: 'Karpenter plans no node for it: {{ refusal }}'
     end: no node planned
     steps:
       - text: Compare the pod's constraints with the pools'
         command: kubectl get nodepools -o yaml
 
-  provisioner-silent:
+  claims-come-to-nothing:
     why: >-
-      NodePool {{ pool }} is ready, within its limits and allows the pod, yet no NodeClaim is under
-      way and no event says why.
+      Karpenter meant it for {{ size(claims) == 1 ? "NodeClaim" : "NodeClaims" }} {{ claims }}, but no
+      node came of that, and nothing left in the cluster says why.
+    end: claim gone
+    for: 10m
+    steps:
+      - text: Read the Events tab in the Cloudfleet console, or Karpenter's log, for launch and registration errors
+        command: kubectl get events -A --field-selector involvedObject.kind=NodeClaim
+
+  karpenter-silent:
+    why: >-
+      NodePool {{ pool }} is ready, within its limits and allows the pod (requests: {{ requests }}),
+      yet no NodeClaim is under way and no event says why.
     end: no NodeClaim
     steps:
       - text: Read the Events tab in the Cloudfleet console, then send support the hand-off
@@ -149,7 +159,7 @@ causes:
         when: '!cloudfleet'
         command: kubectl get pods -A -l app.kubernetes.io/name=karpenter
 
-  provisioner-down:
+  karpenter-down:
     why: No Karpenter pod is ready, so no node is made or removed.
     steps:
       - text: Karpenter is running

@@ -1,9 +1,20 @@
 import { existsSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { BOT_USER, deployment, namespace, ref, startCluster, until } from '../../sandbox/cluster/index.ts';
+import {
+  BOT_USER,
+  deployment,
+  namespace,
+  ref,
+  startCluster,
+  until,
+} from '../../sandbox/cluster/index.ts';
 import { stagePoolLimit, stageRunawayVpa } from '../../sandbox/incidents/provisioning/incidents.ts';
-import { karpenter, karpenterCrds, nodePool } from '../../sandbox/incidents/provisioning/karpenter.ts';
+import {
+  karpenter,
+  karpenterCrds,
+  nodePool,
+} from '../../sandbox/incidents/provisioning/karpenter.ts';
 import { vpaCrd, vpaRecommender } from '../../sandbox/incidents/provisioning/vpa.ts';
 import { clusterIssuer } from '../../src/cluster/probes/cluster-issuer.ts';
 import { perform, rehearse, reversed } from '../../src/remedies/writes/registry.ts';
@@ -32,7 +43,9 @@ afterAll(async () => {
 const findingsAbout = async (name) =>
   (await bot.findings()).filter(({ stuck }) => stuck.some((each) => each.includes(`/${name}/`)));
 const offerAbout = (name, id) =>
-  until(async () => (await findingsAbout(name)).map((finding) => offerIn(finding, id)).find((offer) => offer?.plan));
+  until(async () =>
+    (await findingsAbout(name)).map((finding) => offerIn(finding, id)).find((offer) => offer?.plan),
+  );
 const podsIn = (name) => cluster.client.list('v1', 'Pod', { namespace: name });
 
 async function expectCleared(name, replicas = 1) {
@@ -78,23 +91,38 @@ describe.each([
     await expectCleared('media', 3);
 
     for (const write of reversed(offer.plan.writes)) await perform(write, bot.api);
-    expect((await cluster.client.get(nodePool('batch', {}, version))).spec.limits).toEqual({ cpu: 10 });
+    expect((await cluster.client.get(nodePool('batch', {}, version))).spec.limits).toEqual({
+      cpu: 10,
+    });
   });
 
-  it.runIf(version === 'v1')('finds another size once the pin is swapped for its family', async () => {
-    const nodeSelector = { 'node.kubernetes.io/instance-type': 'gp.medium', 'topology.kubernetes.io/zone': 'hel1-dc2' };
-    const requests = { cpu: '250m', memory: '256Mi' };
-    await cluster.client.apply(namespace('pinned'), nodePool('web'), deployment('pinned/web', { pool: 'web', requests, spec: { nodeSelector } }));
+  it.runIf(version === 'v1')(
+    'finds another size once the pin is swapped for its family',
+    async () => {
+      const nodeSelector = {
+        'node.kubernetes.io/instance-type': 'gp.medium',
+        'topology.kubernetes.io/zone': 'hel1-dc2',
+      };
+      const requests = { cpu: '250m', memory: '256Mi' };
+      await cluster.client.apply(
+        namespace('pinned'),
+        nodePool('web'),
+        deployment('pinned/web', { pool: 'web', requests, spec: { nodeSelector } }),
+      );
 
-    await bot.apply(await offerAbout('pinned', 'swap-pin-for-family'));
-    await expectCleared('pinned');
+      await bot.apply(await offerAbout('pinned', 'swap-pin-for-family'));
+      await expectCleared('pinned');
 
-    const [{ spec }] = await podsIn('pinned');
-    const { labels } = (await cluster.client.get(ref('v1', 'Node', spec.nodeName))).metadata;
-    expect(labels).toMatchObject({ ...nodeSelector, 'node.kubernetes.io/instance-type': 'gp.small' });
-    await cluster.client.delete(deployment('pinned/web'));
-    await until(async () => (await podsIn('pinned')).length === 0);
-  });
+      const [{ spec }] = await podsIn('pinned');
+      const { labels } = (await cluster.client.get(ref('v1', 'Node', spec.nodeName))).metadata;
+      expect(labels).toMatchObject({
+        ...nodeSelector,
+        'node.kubernetes.io/instance-type': 'gp.small',
+      });
+      await cluster.client.delete(deployment('pinned/web'));
+      await until(async () => (await podsIn('pinned')).length === 0);
+    },
+  );
 });
 
 describe('a runaway VerticalPodAutoscaler', () => {
@@ -112,7 +140,9 @@ describe('a runaway VerticalPodAutoscaler', () => {
   });
 
   it('keeps its pod while no recommender lowers the target', async () => {
-    const writes = offer.plan.writes.map((write) => (write.type === 'wait' ? { ...write, withinMs: 1 } : write));
+    const writes = offer.plan.writes.map((write) =>
+      write.type === 'wait' ? { ...write, withinMs: 1 } : write,
+    );
     await expect(bot.apply({ plan: { writes } })).rejects.toThrow(/did not report/);
     expect((await podsIn('search'))[0].metadata.uid).toBe(writes.at(-1).target.uid);
   });
@@ -126,7 +156,11 @@ describe('a runaway VerticalPodAutoscaler', () => {
   });
 
   it('spares a pod that was scheduled during the wait', async () => {
-    const [{ metadata: { name, uid } }] = await podsIn('search');
+    const [
+      {
+        metadata: { name, uid },
+      },
+    ] = await podsIn('search');
     const deletion = offer.plan.writes.at(-1);
     const write = { ...deletion, target: { ...deletion.target, name, uid } };
     await expect(perform(write, bot.api)).rejects.toThrow(/has been scheduled/);
@@ -135,15 +169,21 @@ describe('a runaway VerticalPodAutoscaler', () => {
 
 it('moves a single-architecture image off ARM', async () => {
   await cluster.addNode('arm-1', { pool: 'mixed', labels: { 'kubernetes.io/arch': 'arm64' } });
-  await cluster.client.apply(namespace('mixed'), deployment('mixed/legacy', { pool: 'mixed', behaviour: 'untouched' }));
+  await cluster.client.apply(
+    namespace('mixed'),
+    deployment('mixed/legacy', { pool: 'mixed', behaviour: 'untouched' }),
+  );
   // A kubelet on which the image runs only on amd64.
   cluster.simulate({
     name: 'container runtime',
     watch: { Pod: 'v1' },
     async reconcile(seen, client) {
-      for (const pod of seen('Pod').filter(({ metadata, spec }) => metadata.namespace === 'mixed' && spec.nodeName)) {
+      for (const pod of seen('Pod').filter(
+        ({ metadata, spec }) => metadata.namespace === 'mixed' && spec.nodeName,
+      )) {
         if (pod.metadata.deletionTimestamp) await client.delete(pod, { gracePeriodSeconds: 0 });
-        else if (!pod.status.containerStatuses) await client.patchStatus(pod, statusOn(pod.spec.nodeName));
+        else if (!pod.status.containerStatuses)
+          await client.patchStatus(pod, statusOn(pod.spec.nodeName));
       }
     },
   });

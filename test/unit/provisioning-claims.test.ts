@@ -1,23 +1,78 @@
 import { describe, expect, it } from 'vitest';
 import { ago, findingIn, findingsIn } from '../support/diagnose.ts';
-import { app, bootingClaim, claim, condition, event, failing, machine, nominated, notRegistered, POD, pool, readyClaim, refused, running, systemNode } from '../support/provisioning.ts';
+import {
+  app,
+  bootingClaim,
+  claim,
+  condition,
+  event,
+  failing,
+  machine,
+  nominated,
+  notRegistered,
+  POD,
+  pool,
+  readyClaim,
+  refused,
+  running,
+  systemNode,
+} from '../support/provisioning.ts';
 
 const waiting = [pool(), systemNode(), app()];
 const failedLaunch = (message, { reason = 'LaunchFailed', status = 'Unknown', ...options } = {}) =>
   claim('general-b2', [condition('Launched', status, reason, message), notRegistered], options);
 const failingPool = (reason, message = '') =>
   pool('general', {
-    conditions: [condition('Ready', 'True'), condition('NodeRegistrationHealthy', 'False', reason, message)],
+    conditions: [
+      condition('Ready', 'True'),
+      condition('NodeRegistrationHealthy', 'False', reason, message),
+    ],
   });
 
 describe('normal provisioning', () => {
   it.each([
-    ['a new pod has a booting machine', [pool(), systemNode(), app('api', { minutes: 3 }), bootingClaim('general-b2', 3), nominated('general-b2')]],
-    ['a long wait has just been mended', [waiting, refused('all available instance types exceed limits', 4), bootingClaim('general-b2', 2), nominated('general-b2')]],
+    [
+      'a new pod has a booting machine',
+      [
+        pool(),
+        systemNode(),
+        app('api', { minutes: 3 }),
+        bootingClaim('general-b2', 3),
+        nominated('general-b2'),
+      ],
+    ],
+    [
+      'a long wait has just been mended',
+      [
+        waiting,
+        refused('all available instance types exceed limits', 4),
+        bootingClaim('general-b2', 2),
+        nominated('general-b2'),
+      ],
+    ],
     ['a long wait has a fresh claim and no events', [waiting, bootingClaim('general-b2', 2)]],
-    ['stock came back', [waiting, nominated('general-a1', 30), event('NodeClaim/general-a1', 'InsufficientCapacityError', 'insufficient capacity', 3), bootingClaim('general-b2', 2), nominated('general-b2')]],
-    ['a pool that once failed boots a spare', [failingPool('RegistrationFailed'), systemNode(), bootingClaim('general-b2', 2)]],
-    ['a claim was deleted a moment ago', [pool(), systemNode(), readyClaim('general-a1', 'gone', { metadata: { deletionTimestamp: ago(2) } })]],
+    [
+      'stock came back',
+      [
+        waiting,
+        nominated('general-a1', 30),
+        event('NodeClaim/general-a1', 'InsufficientCapacityError', 'insufficient capacity', 3),
+        bootingClaim('general-b2', 2),
+        nominated('general-b2'),
+      ],
+    ],
+    [
+      'a pool that once failed boots a spare',
+      [failingPool('RegistrationFailed'), systemNode(), bootingClaim('general-b2', 2)],
+    ],
+    [
+      'a claim was deleted a moment ago',
+      [
+        pool(),
+        systemNode(),
+        readyClaim('general-a1', 'gone', { metadata: { deletionTimestamp: ago(2) } }),
+      ],
+    ],
   ])('is silent when %s', (_, objects) => {
     expect(findingsIn(objects)).toEqual([]);
   });
@@ -26,23 +81,67 @@ describe('normal provisioning', () => {
 describe("a provider's error", () => {
   it.each([
     ['unable to authenticate (unauthorized, 8f2c)', 'provider-credentials', /Hetzner API token/],
-    ['not allowed because token is readonly (token_readonly)', 'provider-credentials', /Read & Write/],
-    ['api error UnauthorizedOperation: You are not authorized to perform: ec2:RunInstances', 'provider-credentials', /IAM role/],
-    ["googleapi: Error 403: Required 'compute.instances.create' permission", 'provider-credentials', /service account/],
-    ['googleapi: Error 403: Compute Engine API has not been used in project acme-prod before or it is disabled', 'provider-api-disabled', /--project acme-prod/],
-    ['googleapi: Error 403: This API method requires billing to be enabled, BILLING_DISABLED', 'provider-account-restricted', /billing/],
-    ['PendingVerification: Your account is currently being verified', 'provider-account-restricted', /verification/],
+    [
+      'not allowed because token is readonly (token_readonly)',
+      'provider-credentials',
+      /Read & Write/,
+    ],
+    [
+      'api error UnauthorizedOperation: You are not authorized to perform: ec2:RunInstances',
+      'provider-credentials',
+      /IAM role/,
+    ],
+    [
+      "googleapi: Error 403: Required 'compute.instances.create' permission",
+      'provider-credentials',
+      /service account/,
+    ],
+    [
+      'googleapi: Error 403: Compute Engine API has not been used in project acme-prod before or it is disabled',
+      'provider-api-disabled',
+      /--project acme-prod/,
+    ],
+    [
+      'googleapi: Error 403: This API method requires billing to be enabled, BILLING_DISABLED',
+      'provider-account-restricted',
+      /billing/,
+    ],
+    [
+      'PendingVerification: Your account is currently being verified',
+      'provider-account-restricted',
+      /verification/,
+    ],
     ['server limit reached (resource_limit_exceeded)', 'provider-quota', /Hetzner console/],
     ["googleapi: Error 403: Quota 'CPUS' exceeded. Limit: 8.0", 'provider-quota', /IAM & Admin/],
-    ['insufficient capacity, with fleet error(s), VcpuLimitExceeded: more vCPU than your limit of 32', 'provider-quota', /Service Quotas/],
-    ['insufficient capacity, with fleet error(s), InsufficientFreeAddressesInSubnet: none in subnet-1', 'provider-out-of-addresses', /subnet/],
-    ['with fleet error(s), InsufficientInstanceCapacity: no p4d.24xlarge in eu-west-1a', 'provider-out-of-capacity', /more instance types/],
+    [
+      'insufficient capacity, with fleet error(s), VcpuLimitExceeded: more vCPU than your limit of 32',
+      'provider-quota',
+      /Service Quotas/,
+    ],
+    [
+      'insufficient capacity, with fleet error(s), InsufficientFreeAddressesInSubnet: none in subnet-1',
+      'provider-out-of-addresses',
+      /subnet/,
+    ],
+    [
+      'with fleet error(s), InsufficientInstanceCapacity: no p4d.24xlarge in eu-west-1a',
+      'provider-out-of-capacity',
+      /more instance types/,
+    ],
     ['error during placement (resource_unavailable)', 'provider-out-of-capacity', /zones/],
     ['ZONE_RESOURCE_POOL_EXHAUSTED', 'provider-out-of-capacity', /zones/],
     ['api error RequestLimitExceeded: Request limit exceeded.', 'provider-rate-limited', /rate/],
-    ['InvalidParameterValue: the image has no such block device', 'provider-launch-failed', /credentials/],
+    [
+      'InvalidParameterValue: the image has no such block device',
+      'provider-launch-failed',
+      /credentials/,
+    ],
   ])('%s is told with its fix', (message, cause, fix) => {
-    const finding = findingIn([waiting, failedLaunch(`creating instance, ${message}`), nominated('general-b2')]);
+    const finding = findingIn([
+      waiting,
+      failedLaunch(`creating instance, ${message}`),
+      nominated('general-b2'),
+    ]);
     expect(finding.cause).toBe(cause);
     expect(finding.why).toContain(message.slice(-20));
     expect(finding.steps.map(({ text, command }) => `${text} ${command}`).join()).toMatch(fix);
@@ -51,21 +150,33 @@ describe("a provider's error", () => {
 
   it('is read from a v1beta1 claim, where a failure is False', () => {
     const failed = failedLaunch('(unauthorized)', { status: 'False', version: 'v1beta1' });
-    expect(findingIn([pool('general', { version: 'v1beta1' }), systemNode(), app(), failed]).cause).toBe('provider-credentials');
+    expect(
+      findingIn([pool('general', { version: 'v1beta1' }), systemNode(), app(), failed]).cause,
+    ).toBe('provider-credentials');
   });
 
   it('outlives the claim that Karpenter deleted at once', () => {
     const { cause } = findingIn([
       waiting,
       nominated('general-a1', 4),
-      event('NodeClaim/general-a1', 'InsufficientCapacityError', 'NodeClaim general-a1 event: creating instance, insufficient capacity, with fleet error(s), MaxSpotInstanceCountExceeded', 4),
+      event(
+        'NodeClaim/general-a1',
+        'InsufficientCapacityError',
+        'NodeClaim general-a1 event: creating instance, insufficient capacity, with fleet error(s), MaxSpotInstanceCountExceeded',
+        4,
+      ),
       refused('no instance type has the required offering'),
     ]);
     expect(cause).toBe('provider-quota');
   });
 
   it('is the same incident between one claim and the next', () => {
-    const rest = [failingPool('LaunchFailed', '(unauthorized)'), systemNode(), app(), nominated('general-b2')];
+    const rest = [
+      failingPool('LaunchFailed', '(unauthorized)'),
+      systemNode(),
+      app(),
+      nominated('general-b2'),
+    ];
     expect(findingIn(rest).key).toBe(findingIn([rest, failedLaunch('(unauthorized)')]).key);
   });
 
@@ -77,12 +188,23 @@ describe("a provider's error", () => {
 
 describe('a machine that never joins', () => {
   it('is noticed through the claims before the young one', () => {
-    const { why } = findingIn([waiting, nominated('general-z0', 33), nominated('general-a1', 18), nominated('general-b2'), bootingClaim('general-b2', 2)]);
+    const { why } = findingIn([
+      waiting,
+      nominated('general-z0', 33),
+      nominated('general-a1', 18),
+      nominated('general-b2'),
+      bootingClaim('general-b2', 2),
+    ]);
     expect(why).toMatch(/general-b2.*not registered.*2 /);
   });
 
   it("is noticed through the pool's health when events have expired", () => {
-    const objects = [failingPool('RegistrationFailed'), systemNode(), app(), bootingClaim('general-b2', 2)];
+    const objects = [
+      failingPool('RegistrationFailed'),
+      systemNode(),
+      app(),
+      bootingClaim('general-b2', 2),
+    ];
     expect(findingIn(objects).cause).toBe('machine-never-joins');
   });
 
@@ -90,28 +212,61 @@ describe('a machine that never joins', () => {
     const stages = [
       condition('Launched', 'True'),
       condition('Registered', 'True'),
-      condition('Initialized', 'Unknown', 'StartupTaintsExist', 'StartupTaint "agent:NoSchedule" still exists'),
+      condition(
+        'Initialized',
+        'Unknown',
+        'StartupTaintsExist',
+        'StartupTaint "agent:NoSchedule" still exists',
+      ),
     ];
     const { why, stuck } = findingIn([
       waiting,
       machine('node-1', { pool: 'general', taints: [{ key: 'agent', effect: 'NoSchedule' }] }),
-      claim('general-b2', stages, { minutes: 40, status: { nodeName: 'node-1', providerID: 'aws:///node-1' } }),
+      claim('general-b2', stages, {
+        minutes: 40,
+        status: { nodeName: 'node-1', providerID: 'aws:///node-1' },
+      }),
     ]);
     expect(why).toContain('StartupTaint "agent:NoSchedule"');
     expect(stuck.sort()).toEqual(['NodeClaim/general-b2', POD]);
   });
 });
 
+it('claims that vanish without a trace are not taken for a limit or a pin', () => {
+  const nearlyFull = pool('general', { limits: { cpu: 6 }, used: { cpu: 4 } });
+  const gone = [nominated('general-a1', 20), nominated('general-b2')];
+  for (const pools of [[nearlyFull], []])
+    expect(findingIn([pools, systemNode(), app(), gone]).why).toContain(
+      'general-b2 and general-a1',
+    );
+});
+
 describe('a ready node that the pod does not fit', () => {
   it('is compared with the pod', () => {
-    const { cause, why } = findingIn([waiting, machine('node-1', { pool: 'general', cpu: '900m' }), readyClaim('general-a1', 'node-1', { minutes: 20 }), nominated('general-a1')]);
+    const { cause, why } = findingIn([
+      waiting,
+      machine('node-1', { pool: 'general', cpu: '900m' }),
+      readyClaim('general-a1', 'node-1', { minutes: 20 }),
+      nominated('general-a1'),
+    ]);
     expect(cause).toBe('new-node-does-not-fit');
     expect(why).toMatch(/node-1.*Insufficient cpu/);
   });
 
   it('again and again is churn, which missing requests explain', () => {
-    const came = (name, minutes) => [nominated(name, minutes), event(`NodeClaim/${name}`, 'Registered', '', minutes - 1)];
-    const { why } = findingIn([pool(), systemNode(), app('api', { requests: {} }), came('general-z0', 20), came('general-a1', 10), nominated('general-b2', 1), bootingClaim('general-b2', 1)]);
+    const came = (name, minutes) => [
+      nominated(name, minutes),
+      event(`NodeClaim/${name}`, 'Registered', '', minutes - 1),
+    ];
+    const { why } = findingIn([
+      pool(),
+      systemNode(),
+      app('api', { requests: {} }),
+      came('general-z0', 20),
+      came('general-a1', 10),
+      nominated('general-b2', 1),
+      bootingClaim('general-b2', 1),
+    ]);
     expect(why).toMatch(/2 nodes.*missing or tiny/);
   });
 });
@@ -121,10 +276,18 @@ describe('a NodeClaim that is being deleted', () => {
   const node = machine('node-1', { pool: 'general', metadata });
 
   it('is one incident with the drain of its node', () => {
-    const held = { ...running('node-1'), metadata: { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } } };
-    const { chain, stuck } = findingIn([pool(), node, readyClaim('general-a1', 'node-1', { metadata }), app('api', { pods: [held] })]);
-    expect(chain).toEqual(['NodeClaim/general-a1', 'Node/node-1', POD]);
-    expect(stuck).toContain('Node/node-1');
+    const held = {
+      ...running('node-1'),
+      metadata: { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } },
+    };
+    const { chain, stuck } = findingIn([
+      pool(),
+      node,
+      readyClaim('general-a1', 'node-1', { metadata }),
+      app('api', { pods: [held] }),
+    ]);
+    expect(chain).toEqual(['Node/node-1', POD]);
+    expect(stuck).toContain('NodeClaim/general-a1');
   });
 
   it.each([
@@ -132,19 +295,36 @@ describe('a NodeClaim that is being deleted', () => {
     ['is drained', node],
   ])('waits for the provider once its node %s', (_, left) => {
     const more = [condition('InstanceTerminating', 'True')];
-    const finding = findingIn([pool(), left, readyClaim('general-a1', 'node-1', { metadata, more })]);
+    const finding = findingIn([
+      pool(),
+      left,
+      readyClaim('general-a1', 'node-1', { metadata, more }),
+    ]);
     expect(finding).toMatchObject({ cause: 'instance-not-terminating', remedies: [] });
   });
 
   it("names someone else's finalizer", () => {
     const foreign = { ...metadata, finalizers: ['example.com/inventory'] };
-    const { why } = findingIn([pool(), systemNode(), readyClaim('general-a1', 'node-1', { metadata: foreign })]);
+    const { why } = findingIn([
+      pool(),
+      systemNode(),
+      readyClaim('general-a1', 'node-1', { metadata: foreign }),
+    ]);
     expect(why).toContain('example.com/inventory');
   });
 
   it('is followed to a Karpenter that is down', () => {
-    const controller = app('karpenter', { labels: { 'app.kubernetes.io/name': 'karpenter' }, pods: [failing('system-1')] });
-    const { stuck } = findingIn([pool(), systemNode(), controller, node, readyClaim('general-a1', 'node-1', { metadata })]);
+    const controller = app('karpenter', {
+      labels: { 'app.kubernetes.io/name': 'karpenter' },
+      pods: [failing('system-1')],
+    });
+    const { stuck } = findingIn([
+      pool(),
+      systemNode(),
+      controller,
+      node,
+      readyClaim('general-a1', 'node-1', { metadata }),
+    ]);
     expect(stuck).toContain('NodeClaim/general-a1');
   });
 });

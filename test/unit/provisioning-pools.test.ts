@@ -1,6 +1,22 @@
 import { describe, expect, it } from 'vitest';
 import { findingIn, findingsIn, loadCase } from '../support/diagnose.ts';
-import { app, ARCH, condition, event, failing, machine, oneOf, POD, pool, refused, REGION, running, systemNode, TYPE, ZONE } from '../support/provisioning.ts';
+import {
+  app,
+  ARCH,
+  condition,
+  event,
+  failing,
+  machine,
+  oneOf,
+  POD,
+  pool,
+  refused,
+  REGION,
+  running,
+  systemNode,
+  TYPE,
+  ZONE,
+} from '../support/provisioning.ts';
 
 const TOO_LARGE = 'no instance type has enough resources';
 const NO_OFFER = 'no instance type met all requirements';
@@ -33,16 +49,19 @@ describe.each([
 });
 
 describe("a pool's limit", () => {
-  it.each(['v1', 'v1beta1'])('bites below 100%%, whatever Karpenter %s says', (version) => {
-    const finding = findingIn([
-      pool('general', { limits: { cpu: 6 }, used: { cpu: 4 }, version }),
-      filled('node-1'),
-      app('api', { requests: { cpu: '1900m', memory: '1Gi' } }),
-      refused(TOO_LARGE),
-    ]);
-    expect(finding.why).toContain('NodePool general uses 4 of its cpu limit of 6');
-    expect(finding.chain).toEqual([POD, 'NodePool/general']);
-  });
+  it.each(['v1', 'v1beta1'])(
+    'bites before it is used up, whatever Karpenter %s says',
+    (version) => {
+      const finding = findingIn([
+        pool('general', { limits: { cpu: 6 }, used: { cpu: 4 }, version }),
+        filled('node-1'),
+        app('api', { requests: { cpu: '1900m', memory: '1Gi' } }),
+        refused(TOO_LARGE),
+      ]);
+      expect(finding.why).toContain('NodePool general uses 4 of its cpu limit of 6');
+      expect(finding.chain).toEqual([POD, 'NodePool/general']);
+    },
+  );
 
   it('counts nodes too', () => {
     const { why } = findingIn([pool('general', { limits: { nodes: 1 } }), filled('node-1'), app()]);
@@ -83,7 +102,9 @@ describe("a pool's limit", () => {
 
   it('is taken from the message where pools cannot be read', () => {
     const words = 'all available instance types exceed limits for nodepool: "spot"';
-    expect(findingIn([systemNode(), app(), refused(words)]).why).toContain('NodePool spot is at its limit');
+    expect(findingIn([systemNode(), app(), refused(words)]).why).toContain(
+      'NodePool spot is at its limit',
+    );
   });
 });
 
@@ -100,41 +121,79 @@ describe('constraints', () => {
 
   it('are listed together when each could be met alone', () => {
     const term = { topologyKey: ZONE, labelSelector: { matchLabels: { app: 'api' } } };
-    const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+    const affinity = {
+      podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] },
+    };
     const { why } = findingIn([
       pool(),
       machine('node-1', { pool: 'general' }),
-      app('api', { spec: { affinity, nodeSelector: { [ZONE]: 'eu-west-1a' } }, pods: [{}, running('node-1')] }),
+      app('api', {
+        spec: { affinity, nodeSelector: { [ZONE]: 'eu-west-1a' } },
+        pods: [{}, running('node-1')],
+      }),
       refused('unsatisfiable topology constraint for pod anti-affinity'),
     ]);
     expect(why).toMatch(/anti-affinity.*zone=eu-west-1a/);
   });
 
   it.each([
-    ['an architecture', { requirements: [oneOf(ARCH, 'amd64')] }, { [ARCH]: 'arm64' }, /arch=arm64 but the pool allows only amd64/],
-    ['a taint', { taints: [{ key: 'gpu', effect: 'NoSchedule' }] }, {}, /does not tolerate its taint gpu:NoSchedule/],
-    ['a misspelt label', { labels: { workload: 'api' } }, { worklaod: 'api' }, /did you mean workload/],
+    [
+      'an architecture',
+      { requirements: [oneOf(ARCH, 'amd64')] },
+      { [ARCH]: 'arm64' },
+      /arch=arm64 but the pool allows only amd64/,
+    ],
+    [
+      'a taint',
+      { taints: [{ key: 'gpu', effect: 'NoSchedule' }] },
+      {},
+      /does not tolerate its taint gpu:NoSchedule/,
+    ],
+    [
+      'a misspelt label',
+      { labels: { workload: 'api' } },
+      { worklaod: 'api' },
+      /did you mean workload/,
+    ],
   ])('name %s that keeps the pod from every pool', (_, options, nodeSelector, words) => {
-    const finding = findingIn([pool('general', options), systemNode(), app('api', { spec: { nodeSelector } })]);
-    expect(finding).toMatchObject({ cause: 'pool-excludes-pod', why: expect.stringMatching(words) });
+    const finding = findingIn([
+      pool('general', options),
+      systemNode(),
+      app('api', { spec: { nodeSelector } }),
+    ]);
+    expect(finding).toMatchObject({
+      cause: 'pool-excludes-pod',
+      why: expect.stringMatching(words),
+    });
   });
 
   it('need only one of several affinity terms to be met', () => {
-    const nodeSelectorTerms = ['arm64', 'amd64'].map((arch) => ({ matchExpressions: [oneOf(ARCH, arch)] }));
-    const affinity = { nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } } };
+    const nodeSelectorTerms = ['arm64', 'amd64'].map((arch) => ({
+      matchExpressions: [oneOf(ARCH, arch)],
+    }));
+    const affinity = {
+      nodeAffinity: { requiredDuringSchedulingIgnoredDuringExecution: { nodeSelectorTerms } },
+    };
     const full = pool('general', { requirements: [oneOf(ARCH, 'amd64')], limits: { cpu: 0 } });
-    expect(findingIn([full, systemNode(), app('api', { spec: { affinity } })]).cause).toBe('pool-limit-reached');
+    expect(findingIn([full, systemNode(), app('api', { spec: { affinity } })]).cause).toBe(
+      'pool-limit-reached',
+    );
   });
 
   it('list a spot pin that finds no offering', () => {
     const nodeSelector = { 'karpenter.sh/capacity-type': 'spot', [ZONE]: 'eu-west-1c' };
-    const { why } = findingIn([pool(), systemNode(), app('api', { spec: { nodeSelector } }), refused(NO_OFFER)]);
+    const { why } = findingIn([
+      pool(),
+      systemNode(),
+      app('api', { spec: { nodeSelector } }),
+      refused(NO_OFFER),
+    ]);
     expect(why).toMatch(/capacity-type=spot and .*zone=eu-west-1c/);
   });
 });
 
 describe('the provisioner itself', () => {
-  it("is followed to a node class that is not ready", () => {
+  it('is followed to a node class that is not ready', () => {
     const nodeClass = {
       apiVersion: 'karpenter.k8s.aws/v1',
       kind: 'EC2NodeClass',
@@ -142,7 +201,12 @@ describe('the provisioner itself', () => {
       status: {
         conditions: [
           condition('Ready', 'False', 'UnhealthyDependents', 'SubnetsReady=False'),
-          condition('SubnetsReady', 'False', 'SubnetsNotFound', 'SubnetSelector did not match any Subnets'),
+          condition(
+            'SubnetsReady',
+            'False',
+            'SubnetsNotFound',
+            'SubnetSelector did not match any Subnets',
+          ),
         ],
       },
     };
@@ -160,7 +224,7 @@ describe('the provisioner itself', () => {
   });
 
   it('is said to be silent when nothing explains the wait', () => {
-    expect(findingIn([pool(), systemNode(), app()]).cause).toBe('provisioner-silent');
+    expect(findingIn([pool(), systemNode(), app()]).cause).toBe('karpenter-silent');
   });
 
   it('is not blamed for a StorageClass that is missing', () => {
@@ -218,12 +282,19 @@ describe('the card on Cloudfleet', () => {
 
 describe('cluster-autoscaler', () => {
   const full = filled('node-1', { pool: undefined });
-  const declined = (words) => event(POD, 'NotTriggerScaleUp', `pod didn't trigger scale-up: ${words}`);
-  const triggered = (minutes) => event(POD, 'TriggeredScaleUp', 'pod triggered scale-up: [{workers 1->2 (max: 5)}]', minutes);
+  const declined = (words) =>
+    event(POD, 'NotTriggerScaleUp', `pod didn't trigger scale-up: ${words}`);
+  const triggered = (minutes) =>
+    event(POD, 'TriggeredScaleUp', 'pod triggered scale-up: [{workers 1->2 (max: 5)}]', minutes);
 
-  it.each(['max node group size reached', 'max cluster cpu, memory limit reached'])('reports: %s', (limit) => {
-    expect(findingIn([full, app(), declined(`1 Insufficient cpu, 1 ${limit}`)]).why).toContain(limit);
-  });
+  it.each(['max node group size reached', 'max cluster cpu, memory limit reached'])(
+    'reports: %s',
+    (limit) => {
+      expect(findingIn([full, app(), declined(`1 Insufficient cpu, 1 ${limit}`)]).why).toContain(
+        limit,
+      );
+    },
+  );
 
   it('is not blamed for its maximum when no node of the group could hold the pod', () => {
     const huge = app('api', { requests: { memory: '64Gi' } });
@@ -233,10 +304,23 @@ describe('cluster-autoscaler', () => {
   });
 
   it("is followed from a backoff to the provider's quota", () => {
-    const failure = event('ConfigMap/kube-system/cluster-autoscaler-status', 'FailedToScaleUpGroup',
-      "Scale-up failed for group workers: Quota 'CPUS' exceeded. Limit: 24.0 in region europe-west1.", 10);
-    const finding = findingIn([full, app(), triggered(11), failure, declined('1 in backoff after failed scale-up')]);
-    expect(finding).toMatchObject({ cause: 'provider-quota', why: expect.stringContaining('node group workers') });
+    const failure = event(
+      'ConfigMap/kube-system/cluster-autoscaler-status',
+      'FailedToScaleUpGroup',
+      "Scale-up failed for group workers: Quota 'CPUS' exceeded. Limit: 24.0 in region europe-west1.",
+      10,
+    );
+    const finding = findingIn([
+      full,
+      app(),
+      triggered(11),
+      failure,
+      declined('1 in backoff after failed scale-up'),
+    ]);
+    expect(finding).toMatchObject({
+      cause: 'provider-quota',
+      why: expect.stringContaining('node group workers'),
+    });
   });
 
   it('may take its 15 minutes to add a node, and no more', () => {

@@ -4,7 +4,21 @@ import { canAllHold } from '../../src/diagnosis/provisioning/requirements.ts';
 import { meets } from '../../src/diagnosis/selectors.ts';
 import { amountsLine, editedAmounts } from '../../src/remedies/provisioning/typed-amounts.ts';
 import { findingIn, findingsIn, library, offerIn } from '../support/diagnose.ts';
-import { app, ARCH, failing, machine, oneOf, pool, refused, resizedTo, running, systemNode, TYPE, vpa, ZONE } from '../support/provisioning.ts';
+import {
+  app,
+  ARCH,
+  failing,
+  machine,
+  oneOf,
+  pool,
+  refused,
+  resizedTo,
+  running,
+  systemNode,
+  TYPE,
+  vpa,
+  ZONE,
+} from '../support/provisioning.ts';
 
 const offerOf = (id, objects, { input, runs = 0 } = {}) =>
   offerIn(findingIn(objects, { past: { inputs: { [id]: input }, runs: { [id]: runs } } }), id);
@@ -12,19 +26,28 @@ const changesOf = (offer) => offer.plan.writes[0].changes.map(({ path, to }) => 
 
 it('no remedy may delete a NodeClaim', () => {
   const needs = library.remedies.flatMap((remedy) => remedy.needs);
-  expect(needs.filter(({ kind, verb }) => kind.kind === 'NodeClaim' && verb === 'delete')).toEqual([]);
+  expect(needs.filter(({ kind, verb }) => kind.kind === 'NodeClaim' && verb === 'delete')).toEqual(
+    [],
+  );
 });
 
 describe('raise-pool-limit', () => {
   const atLimit = (options = {}, labels = {}) => [
-    pool('general', { limits: { cpu: 5, memory: '20Gi' }, used: { cpu: 4, memory: '16Gi' }, ...options }),
+    pool('general', {
+      limits: { cpu: 5, memory: '20Gi' },
+      used: { cpu: 4, memory: '16Gi' },
+      ...options,
+    }),
     machine('node-1', { pool: 'general', labels }),
     app('api', { requests: { cpu: '3', memory: '2Gi' }, pods: [{}, running('node-1')] }),
   ];
   const raise = (objects, past) => offerOf('raise-pool-limit', objects, past);
 
   it('raises every limit that a whole machine would exceed', () => {
-    expect(changesOf(raise(atLimit()))).toEqual([['cpu', '8'], ['memory', '32Gi']]);
+    expect(changesOf(raise(atLimit()))).toEqual([
+      ['cpu', '8'],
+      ['memory', '32Gi'],
+    ]);
   });
 
   it("takes the approver's own figure", () => {
@@ -34,7 +57,12 @@ describe('raise-pool-limit', () => {
   it.each([
     ['on Cloudfleet', atLimit({}, { 'cfke.io/provider': 'hetzner' }), {}, /overwrites/],
     ['a pool that is switched off', atLimit({ limits: { cpu: 0 } }), {}, /on purpose/],
-    ['a pool under GitOps', atLimit({ metadata: { labels: { 'argocd.argoproj.io/instance': 'infra' } } }), {}, /Argo CD/],
+    [
+      'a pool under GitOps',
+      atLimit({ metadata: { labels: { 'argocd.argoproj.io/instance': 'infra' } } }),
+      {},
+      /Argo CD/,
+    ],
     ['a fourth raise', atLimit(), { runs: 3 }, /keeps growing/],
     ['too little for a machine', atLimit(), { input: 'cpu=7' }, /no room/],
     ['a lower limit', atLimit(), { input: 'cpu=2' }, /no more than/],
@@ -59,18 +87,41 @@ describe('swap-pin-for-family', () => {
   it.each([
     ['c7g.large', [pool(), systemNode()], 'karpenter.k8s.aws/instance-family', 'c7g'],
     ['cpx31', [systemNode({ 'cfke.io/provider': 'hetzner' })], 'cfke.io/instance-family', 'cpx'],
-    ['n2-standard-4', [pool(), systemNode({ 'cfke.io/provider': 'gcp' })], 'cfke.io/instance-family', 'n2'],
+    [
+      'n2-standard-4',
+      [pool(), systemNode({ 'cfke.io/provider': 'gcp' })],
+      'cfke.io/instance-family',
+      'n2',
+    ],
   ])('swaps %s, and keeps the zone', (type, rest, key, family) => {
-    expect(changesOf(swap(pinned(type, {}, rest)))).toEqual([[TYPE, undefined], [key, family]]);
+    expect(changesOf(swap(pinned(type, {}, rest)))).toEqual([
+      [TYPE, undefined],
+      [key, family],
+    ]);
   });
 
   it.each([
     ['a pod without requests', pinned('c7g.large', { requests: {} }), /smallest machine/],
     ['a paused Deployment', pinned('c7g.large', { paused: true }), /paused/],
     ['a pin in an affinity', pinned('c7g.large', { spec: { affinity } }), /node affinity/],
-    ['a second pin', pinned('c7g.large', { spec: { affinity, nodeSelector: { [TYPE]: 'c7g.large' } } }), /too/],
-    ['a bare pod', pinned('c7g.large', { pods: [{ metadata: { ownerReferences: [] } }] }), /no controller/],
-    ['a pool with no other size', pinned('c7g.large', {}, [pool('general', { requirements: [oneOf(TYPE, 'c7g.large', 'm6i.large')] }), systemNode()]), /another size/],
+    [
+      'a second pin',
+      pinned('c7g.large', { spec: { affinity, nodeSelector: { [TYPE]: 'c7g.large' } } }),
+      /too/,
+    ],
+    [
+      'a bare pod',
+      pinned('c7g.large', { pods: [{ metadata: { ownerReferences: [] } }] }),
+      /no controller/,
+    ],
+    [
+      'a pool with no other size',
+      pinned('c7g.large', {}, [
+        pool('general', { requirements: [oneOf(TYPE, 'c7g.large', 'm6i.large')] }),
+        systemNode(),
+      ]),
+      /another size/,
+    ],
     ['an unknown provider', pinned('c7g.large', {}, [systemNode()]), /Nothing shows/],
   ])('refuses %s', (_, objects, reason) => {
     expect(swap(objects).refused).toMatch(reason);
@@ -85,22 +136,36 @@ describe('swap-pin-for-family', () => {
 
 describe('a VerticalPodAutoscaler', () => {
   const huge = { memory: '900Gi' };
-  const inflated = (options = {}, pods = [resizedTo(huge)]) => [machine('node-1', { memory: '15Gi' }), app('api', { pods }), vpa(huge, options)];
+  const inflated = (options = {}, pods = [resizedTo(huge)]) => [
+    machine('node-1', { memory: '15Gi' }),
+    app('api', { pods }),
+    vpa(huge, options),
+  ];
   const cap = (objects, input) => offerOf('cap-vpa', objects, { input });
   const typesOf = (offer) => offer.plan.writes.map(({ type }) => type);
 
   it('is blamed with or without a provisioner, its annotation or its own object', () => {
     const [node, workload, autoscaler] = inflated();
     const unmarked = app('api', { pods: [{ requests: huge }] });
-    for (const objects of [inflated(), [inflated(), pool('general', { limits: { memory: '64Gi' } })], [node, unmarked, autoscaler], [node, workload]]) {
-      expect(findingIn(objects).why).toMatch(/VerticalPodAutoscaler api-sizer raised the memory request .* from 2Gi to 900Gi/);
+    for (const objects of [
+      inflated(),
+      [inflated(), pool('general', { limits: { memory: '64Gi' } })],
+      [node, unmarked, autoscaler],
+      [node, workload],
+    ]) {
+      expect(findingIn(objects).why).toMatch(
+        /VerticalPodAutoscaler api-sizer raised the memory request .* from 2Gi to 900Gi/,
+      );
     }
   });
 
   it('is not blamed for a request that the template makes, or when it is off', () => {
     const own = app('api', { requests: huge, pods: [resizedTo(huge)] });
     const unmarked = app('api', { pods: [{ requests: huge }] });
-    for (const objects of [[own, vpa(huge)], [unmarked, vpa(huge, { updateMode: 'Off' })]])
+    for (const objects of [
+      [own, vpa(huge)],
+      [unmarked, vpa(huge, { updateMode: 'Off' })],
+    ])
       expect(findingIn([machine('node-1'), objects]).cause).not.toBe('vpa-inflated-request');
   });
 
@@ -111,7 +176,11 @@ describe('a VerticalPodAutoscaler', () => {
   });
 
   it("keeps the wildcard policy's settings in the container's own", () => {
-    const wildcard = { containerName: '*', controlledValues: 'RequestsOnly', maxAllowed: { cpu: 2 } };
+    const wildcard = {
+      containerName: '*',
+      controlledValues: 'RequestsOnly',
+      maxAllowed: { cpu: 2 },
+    };
     expect(changesOf(cap(inflated({ policies: [wildcard] })))[0][1]).toEqual({
       ...wildcard,
       containerName: 'main',
@@ -126,9 +195,19 @@ describe('a VerticalPodAutoscaler', () => {
 
   it.each([
     ["below the workload's request", inflated(), '1Gi', /at least 2Gi/],
-    ['below minAllowed', inflated({ policies: [{ containerName: '*', minAllowed: { memory: '6Gi' } }] }), '4Gi', /at least 6Gi/],
+    [
+      'below minAllowed',
+      inflated({ policies: [{ containerName: '*', minAllowed: { memory: '6Gi' } }] }),
+      '4Gi',
+      /at least 6Gi/,
+    ],
     ['above every node', inflated(), '32Gi', /still fit no node/],
-    ['for a bare pod', inflated({}, [resizedTo(huge, { ownerReferences: [] })]), undefined, /no controller/],
+    [
+      'for a bare pod',
+      inflated({}, [resizedTo(huge, { ownerReferences: [] })]),
+      undefined,
+      /no controller/,
+    ],
     ['when it cannot be read', inflated().slice(0, 2), undefined, /cannot be read/],
   ])('is not capped %s', (_, objects, input, reason) => {
     expect(cap(objects, input).refused).toMatch(reason);
@@ -138,14 +217,21 @@ describe('a VerticalPodAutoscaler', () => {
 describe('an image for another architecture', () => {
   const arm = machine('arm-1', { labels: { [ARCH]: 'arm64' } });
   const amd = machine('amd-1');
-  const cannotExecute = (node) => failing(node, { exitCode: 255, message: 'exec /app: exec format error' });
-  const noBuild = { reason: 'ErrImagePull', message: 'no match for platform in manifest: not found' };
+  const cannotExecute = (node) =>
+    failing(node, { exitCode: 255, message: 'exec /app: exec format error' });
+  const noBuild = {
+    reason: 'ErrImagePull',
+    message: 'no match for platform in manifest: not found',
+  };
   const pin = (objects) => offerOf('pin-architecture', objects);
 
   it.each([
     ['the runtime says so', [cannotExecute('arm-1')]],
     ['the registry has no build', [failing('arm-1', { waiting: noBuild })]],
-    ['it exits with 255 there and runs elsewhere', [failing('arm-1', { exitCode: 255 }), running('amd-1')]],
+    [
+      'it exits with 255 there and runs elsewhere',
+      [failing('arm-1', { exitCode: 255 }), running('amd-1')],
+    ],
   ])('is pinned when %s', (_, pods) => {
     const offer = pin([arm, amd, app('api', { pods })]);
     expect(changesOf(offer)).toEqual([[ARCH, 'amd64']]);
@@ -161,13 +247,23 @@ describe('an image for another architecture', () => {
   });
 
   it('counts on a pool that can make the right node', () => {
-    expect(pin([arm, pool(), app('api', { pods: [cannotExecute('arm-1')] })]).plan.effect).toContain('NodePool general');
+    expect(
+      pin([arm, pool(), app('api', { pods: [cannotExecute('arm-1')] })]).plan.effect,
+    ).toContain('NodePool general');
   });
 
   it.each([
     ['nowhere to go', [arm, app('api', { pods: [cannotExecute('arm-1')] })], /No amd64 node/],
     ['no known build', [arm, amd, app('api', { pods: [cannotExecute('amd-1')] })], /Rebuild/],
-    ['a selector for ARM', [arm, amd, app('api', { spec: { nodeSelector: { [ARCH]: 'arm64' } }, pods: [cannotExecute('arm-1')] })], /rule out amd64/],
+    [
+      'a selector for ARM',
+      [
+        arm,
+        amd,
+        app('api', { spec: { nodeSelector: { [ARCH]: 'arm64' } }, pods: [cannotExecute('arm-1')] }),
+      ],
+      /rule out amd64/,
+    ],
   ])('is not pinned with %s', (_, objects, reason) => {
     expect(pin(objects).refused).toMatch(reason);
   });
@@ -179,21 +275,30 @@ describe('properties', () => {
 
   it('amounts read back as they were shown', () => {
     fc.assert(
-      fc.property(fc.integer({ min: 1, max: 1e6 }), fc.integer({ min: 1, max: 1023 }), (cpu, gibibytes) => {
-        const amounts = { cpu, memory: gibibytes * 2 ** 30 };
-        expect(editedAmounts(proposed, amountsLine(amounts))).toEqual(amounts);
-      }),
+      fc.property(
+        fc.integer({ min: 1, max: 1e6 }),
+        fc.integer({ min: 1, max: 1023 }),
+        (cpu, gibibytes) => {
+          const amounts = { cpu, memory: gibibytes * 2 ** 30 };
+          expect(editedAmounts(proposed, amountsLine(amounts))).toEqual(amounts);
+        },
+      ),
       seed,
     );
   });
 
   it('any typed text gives a reason, or positive amounts of the same resources', () => {
-    const word = fc.oneof(fc.constantFrom('cpu', 'memory', '=', ',', ' ', '-1', '0', '2Gi', '1e999', '__proto__'), fc.string());
+    const word = fc.oneof(
+      fc.constantFrom('cpu', 'memory', '=', ',', ' ', '-1', '0', '2Gi', '1e999', '__proto__'),
+      fc.string(),
+    );
     fc.assert(
       fc.property(fc.array(word), (words) => {
         const result = editedAmounts(proposed, words.join(''));
         if (typeof result === 'string') return true;
-        const isSound = Object.values(result).every((amount) => amount > 0 && Number.isFinite(amount));
+        const isSound = Object.values(result).every(
+          (amount) => amount > 0 && Number.isFinite(amount),
+        );
         return isSound && Object.keys(result).join() === 'cpu,memory';
       }),
       seed,
@@ -203,7 +308,10 @@ describe('properties', () => {
   it('requirements can all hold exactly when some label meets them', () => {
     const value = fc.integer({ min: 1, max: 5 }).map(String);
     const requirement = fc.oneof(
-      fc.record({ operator: fc.constantFrom('In', 'NotIn'), values: fc.array(value, { minLength: 1, maxLength: 3 }) }),
+      fc.record({
+        operator: fc.constantFrom('In', 'NotIn'),
+        values: fc.array(value, { minLength: 1, maxLength: 3 }),
+      }),
       fc.record({ operator: fc.constantFrom('Gt', 'Lt'), values: fc.tuple(value) }),
       fc.record({ operator: fc.constantFrom('Exists', 'DoesNotExist'), values: fc.constant([]) }),
     );

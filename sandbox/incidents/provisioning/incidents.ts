@@ -1,7 +1,13 @@
 import { type Cluster, conditionOf, deployment, namespace, until } from '../../cluster/index.ts';
 import type { StagedIncident } from '../incident.ts';
 import { karpenter, karpenterCrds, nodePool } from './karpenter.ts';
-import { AWAITS_ADMISSION, verticalAutoscaler, vpaAdmission, vpaCrd, vpaRecommender } from './vpa.ts';
+import {
+  AWAITS_ADMISSION,
+  verticalAutoscaler,
+  vpaAdmission,
+  vpaCrd,
+  vpaRecommender,
+} from './vpa.ts';
 
 /** A pool has used 8 of its 10 CPUs, and the third replica needs a machine of 4. */
 export const poolLimit: StagedIncident = {

@@ -29,12 +29,17 @@ const CATALOGUE = [
 type Offering = (typeof CATALOGUE)[number];
 
 export function karpenterCrds(version = 'v1'): KubeObject[] {
-  return ['NodePool', 'NodeClaim'].map((kind) => smallCrd('karpenter.sh', kind, [version], 'Cluster'));
+  return ['NodePool', 'NodeClaim'].map((kind) =>
+    smallCrd('karpenter.sh', kind, [version], 'Cluster'),
+  );
 }
 
 /** Its nodes take only pods whose `pool` is the pool's name. */
 export function nodePool(name: string, limits?: Fields, version = 'v1'): KubeObject {
-  const group = version === 'v1' ? { group: 'karpenter.kwok.sh' } : { apiVersion: 'karpenter.kwok.sh/v1alpha1' };
+  const group =
+    version === 'v1'
+      ? { group: 'karpenter.kwok.sh' }
+      : { apiVersion: 'karpenter.kwok.sh/v1alpha1' };
   const template = {
     metadata: { labels: { [SANDBOX_POOL]: name } },
     spec: {
@@ -54,7 +59,12 @@ export function karpenter(version = 'v1'): Simulator {
   const served = new Set<string>();
   const told = new Set<string>();
 
-  async function tell(client: Client, pod: KubeObject, reason: string, message: string): Promise<void> {
+  async function tell(
+    client: Client,
+    pod: KubeObject,
+    reason: string,
+    message: string,
+  ): Promise<void> {
     const { name, namespace, uid } = pod.metadata;
     if (told.has(uid + message)) return;
     await client.create({
@@ -70,7 +80,9 @@ export function karpenter(version = 'v1'): Simulator {
   }
 
   async function provide(client: Client, pod: KubeObject, pool: KubeObject): Promise<void> {
-    const nodes = await client.list('v1', 'Node', { labelSelector: `${POOL_LABEL}=${pool.metadata.name}` });
+    const nodes = await client.list('v1', 'Node', {
+      labelSelector: `${POOL_LABEL}=${pool.metadata.name}`,
+    });
     const used = nodes.reduce((sum, { status }) => sum + Number(status.capacity.cpu), 0);
     const choice = choose(pod, Number(pool.spec.limits?.cpu ?? Infinity) - used);
     if (typeof choice === 'string')
@@ -87,7 +99,9 @@ export function karpenter(version = 'v1'): Simulator {
     watch: { Pod: 'v1', NodePool: `karpenter.sh/${version}` },
     reconcile: (seen, client) =>
       forEach(seen('Pod'), async (pod) => {
-        const pool = seen('NodePool').find(({ metadata }) => metadata.name === pod.spec.nodeSelector?.[SANDBOX_POOL]);
+        const pool = seen('NodePool').find(
+          ({ metadata }) => metadata.name === pod.spec.nodeSelector?.[SANDBOX_POOL],
+        );
         const isWaiting = conditionOf(pod, 'PodScheduled')?.reason === 'Unschedulable';
         if (pool && isWaiting && !served.has(pod.metadata.uid)) await provide(client, pod, pool);
       }),

@@ -71,5 +71,8 @@ async function admit(client: Client, pod: KubeObject): Promise<void> {
     { contentType: 'application/strategic-merge-patch+json' },
   );
   const vpaUpdates = `Pod resources updated by ${vpa.metadata.name}: container 0: memory request`;
-  await client.patch(pod, { metadata: { annotations: { vpaUpdates } }, spec: { schedulingGates: null } });
+  await client.patch(pod, {
+    metadata: { annotations: { vpaUpdates } },
+    spec: { schedulingGates: null },
+  });
 }

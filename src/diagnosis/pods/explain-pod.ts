@@ -18,7 +18,10 @@ export function explainPod(pod: Pod, snapshot: Snapshot): Blocker | undefined {
   const node = snapshot.get(Nodes, pod.spec.nodeName);
   if (node && isDown(node)) return waitingOnDeadNode(node);
 
-  const failure = explainWrongArchitecture(pod, snapshot) ?? explainUncreatedContainer(pod, snapshot) ?? explainCrashLoop(pod, snapshot);
+  const failure =
+    explainWrongArchitecture(pod, snapshot) ??
+    explainUncreatedContainer(pod, snapshot) ??
+    explainCrashLoop(pod, snapshot);
   if (failure) return failure;
   return pod.status.phase === 'Pending'
     ? explainSlowStart(pod, snapshot)

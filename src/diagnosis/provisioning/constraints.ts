@@ -9,7 +9,7 @@ import type { Amounts } from '../quantity.ts';
 import { requirementText } from '../scheduling/node-labels.ts';
 import { meets } from '../selectors.ts';
 import { isCloudfleet } from './cloudfleet.ts';
-import { amountText, amountTexts, holds, knownMachines } from './machines.ts';
+import { amountText, amountTexts, holds, knownMachines, type Machine } from './machines.ts';
 import {
   ARCH,
   INSTANCE_TYPE,
@@ -29,6 +29,7 @@ export interface Request {
   refusal: string;
 }
 
+const HOSTNAME = 'kubernetes.io/hostname';
 const LOCATION = /\/(?:zone|zone-id|region|subregion)$/;
 
 function valuesOnNodes(key: string, snapshot: Snapshot, type?: readonly string[]): string[] {
@@ -78,7 +79,10 @@ function pinsOf({ wanted }: Request): Requirement[] {
 function spreadingOf({ spec }: Pod): string[] {
   const { podAffinity, podAntiAffinity } = spec.affinity ?? {};
   const over = (name: string, terms: readonly { topologyKey: string }[] = []): string[] =>
-    terms.map(({ topologyKey }) => `${name} over ${topologyKey}`);
+    terms
+      // Every new node is a host of its own, so keeping apart by host never stands in its way.
+      .filter(({ topologyKey }) => topologyKey !== HOSTNAME || name === 'pod affinity')
+      .map(({ topologyKey }) => `${name} over ${topologyKey}`);
   const strict = spec.topologySpreadConstraints.filter(
     ({ whenUnsatisfiable }) => whenUnsatisfiable !== 'ScheduleAnyway',
   );
@@ -124,6 +128,7 @@ export function explainCombination(request: Request, isTopology: boolean): Block
   return because('constraints-leave-no-machine', {
     pool: pool?.metadata.name,
     constraints: listed([...own, ...ofPool], MOST_CONSTRAINTS),
+    confirmed: refusal !== '',
     refusal,
   });
 }
@@ -133,13 +138,22 @@ export function allowedTypes({ wanted, pool }: Request): string[] {
   return pinnedValues([...wanted, ...(pool ? requirementsOfPool(pool) : [])], INSTANCE_TYPE);
 }
 
+/** Karpenter's default for what a hypervisor keeps. It plans with that, and not with what nodes show. */
+const ASSUMED_MEMORY_OVERHEAD = 0.075;
+
 /** Whether nodes show that every allowed type is too small. */
 export function outgrowsAllowedTypes(request: Request, snapshot: Snapshot): boolean {
+  const { requests, refusal } = request;
   const types = allowedTypes(request);
+  // Where Karpenter has spoken, its own words say whether the margin matters.
+  const margin = refusal ? 0 : ASSUMED_MEMORY_OVERHEAD;
+  const isTooSmall = ({ room, capacity }: Machine): boolean =>
+    !holds({ ...room, memory: (room.memory ?? 0) - (capacity.memory ?? 0) * margin }, requests);
   const machines = snapshot.memo(knownMachines);
-  const isTooSmall = (type: string): boolean =>
-    machines.some((machine) => machine.type === type && !holds(machine.room, request.requests));
-  return types.length > 0 && types.every(isTooSmall);
+  return (
+    types.length > 0 &&
+    types.every((type) => machines.some((machine) => machine.type === type && isTooSmall(machine)))
+  );
 }
 
 export function explainOversize(request: Request, snapshot: Snapshot): Blocker {
@@ -155,7 +169,7 @@ export function explainOversize(request: Request, snapshot: Snapshot): Blocker {
     pod: pod.metadata.name,
     podNs: pod.metadata.namespace,
     pool: pool?.metadata.name,
-    need: amountTexts(requests),
+    need: listed(amountTexts(requests), Infinity),
     types,
     sizing: sizing.map(requirementText),
     real: real && `${amountText('memory', real.room.memory ?? 0)} to spare`,

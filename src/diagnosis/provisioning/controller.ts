@@ -14,7 +14,7 @@ function stoppedController(snapshot: Snapshot): Blocker | undefined {
     );
   const [first] = pods;
   if (!first || pods.some(isReady)) return undefined;
-  return waitingOn(first, { reason: because('provisioner-down', {}, { root: 'karpenter' }) });
+  return waitingOn(first, { reason: because('karpenter-down', {}, { root: 'karpenter' }) });
 }
 
 /** A managed Karpenter has no pods in the cluster, so only pods that are there and unready count. */

@@ -10,7 +10,7 @@ import { isCloudfleet } from './cloudfleet.ts';
 import { explainScaleUp, explainUnhelpfulGroups } from './cluster-autoscaler.ts';
 import { firstStepOf } from './first-step.ts';
 import { accountOf } from './karpenter-events.ts';
-import { explainNoClaim, explainRefusal } from './no-claim.ts';
+import { explainAccount, explainNoClaim, explainWithoutPools } from './no-claim.ts';
 import { claimFor, explainClaimed } from './nomination.ts';
 import { matchesOf } from './pools.ts';
 import type { Conflict, Match } from './requirements.ts';
@@ -46,15 +46,15 @@ export function explainProvisioning(
   const ofKarpenter =
     explainClaimed(pod, claim, { account, pools }, snapshot) ??
     (pool && explainNoClaim(pod, [pool, ...others], account, snapshot)) ??
-    (account.refusal && !nearest ? explainRefusal(pod, account.refusal, snapshot) : undefined);
+    (nearest ? undefined : explainWithoutPools(pod, account, snapshot));
   if (ofKarpenter) return told(pod, firstStepOf(pod, { account, claim }, snapshot), ofKarpenter);
 
   const scaleUp = explainScaleUp(pod, snapshot);
   if (scaleUp) return told(pod, firstStepOf(pod, undefined, snapshot), scaleUp);
 
-  const standing = nearest && standingOf(pod, nearest, snapshot);
-  const excluded =
-    nearest && standing !== 'elsewhere' ? explainExclusion(nearest, snapshot) : undefined;
+  const declined = nearest ? explainExclusion(nearest, snapshot) : explainAccount(account);
+  const standing = declined && standingOf(pod, nearest?.conflicts ?? [], snapshot);
+  const excluded = standing === 'elsewhere' ? undefined : declined;
   if (excluded && standing === 'pools-only')
     return told(pod, firstStepOf(pod, { account, claim }, snapshot), excluded);
   const reason = excluded ?? explainUnhelpfulGroups(pod, snapshot);
@@ -78,7 +78,7 @@ function explainExclusion({ pool, conflicts }: Match, snapshot: Snapshot): Block
 /** For a pod that no pool allows: whether it is meant for nodes that Karpenter did not make. */
 function standingOf(
   { spec }: Pod,
-  { conflicts }: Match,
+  conflicts: readonly Conflict[],
   snapshot: Snapshot,
 ): 'elsewhere' | 'either' | 'pools-only' {
   const has = (type: Conflict['type']): boolean => conflicts.some((each) => each.type === type);

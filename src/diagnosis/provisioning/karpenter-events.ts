@@ -22,12 +22,15 @@ export function accountOf(pod: Pod, snapshot: Snapshot): Account {
   const events = eventsOf(pod, snapshot);
   const refusal = events.find(isRefusal);
   const refusedAt = refusal ? lastSeen(refusal) : 0;
-  const names = events
-    .filter((event) => event.reason === 'Nominated' && lastSeen(event) >= refusedAt)
-    .flatMap(({ message = '' }) => /nodeclaim\/([\w.-]+)/.exec(message)?.[1] ?? []);
+  const nominations = events.filter(
+    (event) => event.reason === 'Nominated' && lastSeen(event) >= refusedAt,
+  );
+  const names = nominations.flatMap(
+    ({ message = '' }) => /nodeclaim\/([\w.-]+)/.exec(message)?.[1] ?? [],
+  );
+  const words = refusal?.message?.replace(/^Failed to schedule pod, /, '');
   return {
-    refusal:
-      names.length > 0 ? undefined : refusal?.message?.replace(/^Failed to schedule pod, /, ''),
+    refusal: nominations.length > 0 ? undefined : words,
     refusedAt,
     nominated: [...new Set(names)],
   };
@@ -50,7 +53,7 @@ export function partAbout(pool: string, refusal = ''): string {
 export type Complaint = 'limits' | 'empty-pool' | 'topology' | 'size' | 'offering';
 
 const COMPLAINTS: readonly [Complaint, RegExp][] = [
-  ['limits', /exceed limits|limits have been exhausted/],
+  ['limits', /exceed (?:provisioner )?limits|limits have been exhausted/],
   ['empty-pool', /requirements filtered out all/],
   ['topology', /unsatisfiable topology constraint|incompatible volume requirements/],
   // "Which had enough resources … met the requirements" means that the allowed types are too small.

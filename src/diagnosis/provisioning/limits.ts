@@ -6,7 +6,7 @@ import { type Amounts, amountsOf, formatAmount } from '../quantity.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import type { Complaint } from './karpenter-events.ts';
 import { amountText, smallestMachine } from './machines.ts';
-import type { Match } from './requirements.ts';
+import { INSTANCE_TYPE, type Match, pinnedValues } from './requirements.ts';
 
 export const GIBIBYTE = 2 ** 30;
 export const CORE = 1000;
@@ -97,8 +97,11 @@ export function explainLimit(
 ): Blocker | undefined {
   const { budgets, type } = arithmeticOf(match, requests, snapshot);
   const certain = budgets.filter(rulesOutEveryMachine);
-  const likely =
-    complaint === 'empty-pool' || complaint === 'topology' ? [] : budgets.filter(isShort);
+  // A limit that leaves only small machines reads as a lack of size, or of the one type that is pinned.
+  const isPinned = type !== undefined && pinnedValues(match.wanted, INSTANCE_TYPE).length > 0;
+  const isPlausible =
+    complaint === 'offering' ? isPinned : complaint !== 'empty-pool' && complaint !== 'topology';
+  const likely = isPlausible ? budgets.filter(isShort) : [];
   const share = ({ used, limit }: Budget): number => used / limit;
   const fullest = complaint === 'limits' ? budgets.toSorted((a, b) => share(b) - share(a)) : [];
   const reached = [certain, likely, fullest.slice(0, 1)].find(({ length }) => length > 0);

@@ -16,7 +16,14 @@ import {
   type Request,
 } from './constraints.ts';
 import { explainStoppedController } from './controller.ts';
-import { type Account, complaintIn, partAbout, poolNamedIn } from './karpenter-events.ts';
+import { requestsText } from './first-step.ts';
+import {
+  type Account,
+  complaintIn,
+  partAbout,
+  poolNamedIn,
+  poolOfClaimName,
+} from './karpenter-events.ts';
 import { explainLimit, limitReached } from './limits.ts';
 import { explainUnreadyPool } from './pools.ts';
 import { alternativesOf, type Match } from './requirements.ts';
@@ -72,16 +79,20 @@ function explainPool(
     complaint === 'empty-pool' ||
     (!complaint && eventsOf(pool, snapshot)[0]?.reason === 'NoCompatibleInstanceTypes');
   const mayBeStock = complaint === undefined || complaint === 'offering' || isEmpty;
-  const ofPool =
-    explainLimit(match, requests, complaint, snapshot) ??
-    (mayBeStock ? explainAbandonedLaunch(pod, pool, account, snapshot) : undefined);
-  if (ofPool) return atPool(ofPool);
+  const abandoned = mayBeStock && explainAbandonedLaunch(pod, pool, account, snapshot);
+  if (abandoned) return atPool(abandoned);
+  // Karpenter found a machine to ask for, so neither limits nor constraints are in the way.
+  if (account.nominated.length > 0) return undefined;
+  const limit = explainLimit(match, requests, complaint, snapshot);
+  if (limit) return atPool(limit);
 
   const isElsewhere = mayBeStock && foreignLocations(pool, snapshot).length > 0;
   if (isEmpty) return atPool(explainEmptyPool(pool, true, snapshot));
   const own = explainRequest(request, snapshot);
-  if (own || !(isElsewhere || complaint === 'offering')) return own;
-  return atPool(explainEmptyPool(pool, refusal !== '', snapshot));
+  if (own) return own;
+  if (isElsewhere || complaint === 'offering')
+    return atPool(explainEmptyPool(pool, refusal !== '', snapshot));
+  return account.refusal ? undefined : explainCombination(request, true);
 }
 
 /** With several pools, a fault in one says more than the pod's being too large for another. */
@@ -104,23 +115,43 @@ export function explainNoClaim(
   const verdicts = matches.flatMap((match) => explainPool(pod, match, account, snapshot) ?? []);
   const verdict = verdicts.find((each) => isAboutPool(each, snapshot)) ?? verdicts[0];
   if (verdict) return verdict;
-  if (account.refusal) return because('provisioner-refuses', { refusal: account.refusal });
+  const told = explainAccount(account);
+  if (told) return told;
 
   const [{ pool }] = matches;
-  const facts = { pool: pool.metadata.name, cloudfleet: isCloudfleet(snapshot) };
+  const facts = {
+    pool: pool.metadata.name,
+    requests: requestsText(pod),
+    cloudfleet: isCloudfleet(snapshot),
+  };
   return (
     explainInflatedRequest(pod, snapshot) ??
-    waitingOn(pool, { explain: () => because('provisioner-silent', facts) })
+    waitingOn(pool, { explain: () => because('karpenter-silent', facts) })
   );
 }
 
-/** Where the pools cannot be read, Karpenter's words are all there is. */
-export function explainRefusal(pod: Pod, refusal: string, snapshot: Snapshot): Blocker {
+/** Karpenter's own words, for want of anything better. */
+export function explainAccount({ refusal, nominated }: Account): Blocker | undefined {
+  if (refusal) return because('karpenter-refuses', { refusal });
+  const [latest] = nominated;
+  if (!latest) return undefined;
+  return because(
+    'claims-come-to-nothing',
+    { claims: nominated },
+    { root: poolOfClaimName(latest) },
+  );
+}
+
+/** Where the pools cannot be read, the kind of complaint is all there is to go on. */
+export function explainWithoutPools(
+  pod: Pod,
+  account: Account,
+  snapshot: Snapshot,
+): Blocker | undefined {
+  const { refusal } = account;
+  if (!refusal) return explainAccount(account);
   const limited = refusal.split('; ').find((part) => complaintIn(part) === 'limits');
   if (limited) return limitReached(poolNamedIn(limited) ?? '(unnamed)', snapshot);
   const [wanted = []] = alternativesOf(pod, snapshot);
-  return (
-    explainRequest({ pod, requests: effectiveRequests(pod.spec), wanted, refusal }, snapshot) ??
-    because('provisioner-refuses', { refusal })
-  );
+  return explainRequest({ pod, requests: effectiveRequests(pod.spec), wanted, refusal }, snapshot);
 }

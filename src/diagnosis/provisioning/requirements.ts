@@ -67,11 +67,10 @@ export function alternativesOf(pod: Pod, snapshot: Snapshot): Requirement[][] {
 /** Whether one value, or the label's absence, meets all these requirements on one key. */
 export function canAllHold(requirements: readonly Requirement[]): boolean {
   const key = requirements[0]?.key ?? '';
-  const named = requirements.flatMap(({ operator, values }) =>
-    operator === 'Gt' || operator === 'Lt'
-      ? [Number(values[0]) + (operator === 'Gt' ? 1 : -1)].map(String)
-      : values,
-  );
+  // Between bounds and exclusions, any value that is left lies next to one that is named.
+  const named = requirements
+    .flatMap(({ values }) => values)
+    .flatMap((value) => [value, String(Number(value) - 1), String(Number(value) + 1)]);
   const candidates = [{}, ...[...named, 'any other'].map((value) => ({ [key]: value }))];
   return candidates.some((labels) => requirements.every((each) => meets(labels, each)));
 }

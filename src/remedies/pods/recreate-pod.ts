@@ -26,7 +26,9 @@ export function replacerOf(pod: Pod, snapshot: Snapshot): Workload | Refusal {
   if (!controller) return refuse('The pod has no controller, so nothing would bring it back.');
   const owner = ownerOf(pod, snapshot);
   if (!owner || owner.metadata.uid !== controller.uid || owner.metadata.deletionTimestamp)
-    return refuse(`Whether ${controller.kind} ${controller.name} would replace the pod is unknown.`);
+    return refuse(
+      `Whether ${controller.kind} ${controller.name} would replace the pod is unknown.`,
+    );
   if (owner.kind === 'Job')
     return refuse("A deleted pod counts against its Job's backoffLimit, and could fail the Job.");
   return owner;

@@ -114,10 +114,8 @@ export const capVpa: Remedy = {
     const pod = podBehind(situation);
     const { vpa, excesses = [] } = (pod && inflationOf(pod, snapshot)) ?? {};
     if (!pod || !vpa) return refuse('The VerticalPodAutoscaler cannot be read.');
-    if (!comesBack(pod, snapshot))
-      return refuse(
-        'No ReplicaSet, StatefulSet or DaemonSet is seen that would make the pod again.',
-      );
+    const replacer = replacerOf(pod, snapshot);
+    if ('refused' in replacer) return replacer;
 
     const homes = (caps: Amounts): string[] =>
       namesOf(
