@@ -1,8 +1,15 @@
 import { deadNode } from './dead-node.ts';
 import type { StagedIncident } from './incident.ts';
+import { poolLimit, runawayVpa } from './provisioning/incidents.ts';
 import { openshiftUpgrade } from './openshift-upgrade.ts';
 import { orphanedFinalizer } from './orphaned-finalizer.ts';
 
 export type { StagedIncident } from './incident.ts';
 
-export const incidents: StagedIncident[] = [openshiftUpgrade, deadNode, orphanedFinalizer];
+export const incidents: StagedIncident[] = [
+  openshiftUpgrade,
+  deadNode,
+  orphanedFinalizer,
+  poolLimit,
+  runawayVpa,
+];
