@@ -52,8 +52,8 @@ causes:
 
   drain-not-evicting:
     why: >-
-      {{ drainer == null ? "The drain" : drainer }} has not evicted {{ pods }} from {{ name }},
-      though no disruption budget stands in the way.
+      {{ drainer == null ? "The drain" : drainer }} has not evicted {{ pods }} from {{ name }}.
+      {{ seesBudgets ? "No disruption budget stands in the way." : "No disruption budget could be read." }}
     end: not evicted
     for: 30m
     steps:

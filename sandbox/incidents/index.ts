@@ -1,3 +1,4 @@
+import { blockedDrain } from './blocked-drain.ts';
 import { deadNode } from './dead-node.ts';
 import type { StagedIncident } from './incident.ts';
 import { poolLimit, runawayVpa } from './provisioning/incidents.ts';
@@ -8,6 +9,7 @@ export type { StagedIncident } from './incident.ts';
 
 export const incidents: StagedIncident[] = [
   openshiftUpgrade,
+  blockedDrain,
   deadNode,
   orphanedFinalizer,
   poolLimit,

@@ -1,3 +1,4 @@
+import { Budgets } from '../../cluster/objects/budget.ts';
 import type { NodeClaim } from '../../cluster/objects/karpenter.ts';
 import type { Node } from '../../cluster/objects/node.ts';
 import {
@@ -64,7 +65,7 @@ export function explainDrain(node: Node, snapshot: Snapshot): Blocker | undefine
   const since = latest([drain.since, ...evictable.map((pod) => evictableSince(pod, snapshot))]);
   return because(
     'drain-not-evicting',
-    { ...facts, pods: namesOf(evictable) },
+    { ...facts, pods: namesOf(evictable), seesBudgets: snapshot.sees(Budgets) },
     { since, alsoStuck },
   );
 }

@@ -15,7 +15,8 @@ export const relaxBudget: Remedy = {
   plan(situation) {
     const { snapshot } = situation;
     const blockage = blockageIn(situation);
-    if (!blockage) return undefined;
+    // With no healthy pod there is no number that would help.
+    if (!blockage || blockage.tally.healthy === 0) return undefined;
     const { budget, tally, ready } = blockage;
 
     // Each replacement that becomes Ready pays for the next eviction; the budget must pay for the rest.
