@@ -122,7 +122,7 @@ causes:
     steps:
       - text: The masters have the control-plane label
         check: 'false'
-        evidence: 0 of {{ size(masters) }}
+        evidence: '{{ total - size(masters) }} of {{ total }}'
         command: oc label node -l node-role.kubernetes.io/master node-role.kubernetes.io/control-plane=
       - text: A master is Ready
         check: ready > 0

@@ -22,9 +22,8 @@ import { Budgets } from '../../src/cluster/objects/budget.ts';
 import { Pods } from '../../src/cluster/objects/pod.ts';
 import { recount, tallyOf } from '../../src/diagnosis/drains/budget.ts';
 import { evictionOf } from '../../src/diagnosis/drains/eviction.ts';
-import { remedyById } from '../../src/remedies/registry.ts';
 import { typeOf } from '../../src/remedies/writes/registry.ts';
-import { offerIn } from '../support/diagnose.ts';
+import { library, offerIn } from '../support/diagnose.ts';
 import { connect } from '../support/live.ts';
 
 let cluster, client, bot;
@@ -32,6 +31,11 @@ let cluster, client, bot;
 beforeAll(async () => {
   cluster = await startCluster();
   client = cluster.client;
+  await cluster.installCrds([
+ smallCrd('config.openshift.io', 'ClusterVersion', ['v1'], 'Cluster'),
+      smallCrd('config.openshift.io', 'ClusterOperator', ['v1'], 'Cluster'),
+      smallCrd('machineconfiguration.openshift.io', 'MachineConfigPool', ['v1'], 'Cluster'),
+    ]);
   bot = connect(cluster.botKubeconfig);
 });
 
@@ -44,15 +48,16 @@ const about = async (object) => (await bot.findings()).find(({ stuck }) => stuck
 
 /** The finding about an object, once it has the remedy on offer. */
 async function offering(object, remedy) {
-  let finding;
-  await until(async () => (finding = await about(object)) && offerIn(finding, remedy)?.plan, {
-    what: `${remedy} to be offered for ${object}`,
-  });
-  return { finding, offer: offerIn(finding, remedy) };
+  const look = async () => {
+    const finding = await about(object);
+    const offer = finding && offerIn(finding, remedy);
+    return offer?.plan && { finding, offer };
+  };
+  return until(look, { what: `${remedy} to be offered for ${object}` });
 }
 
 const isOver = ({ id, plan }) =>
-  bot.read((snapshot) => remedyById(id).isOver(plan.temporary.subject, snapshot));
+  bot.read((snapshot) => library.remedy(id).isOver(plan.temporary.subject, snapshot));
 
 async function restore({ plan }) {
   await bot.apply({ plan: { writes: plan.writes.map((write) => typeOf(write).reverse(write)) } });
@@ -160,10 +165,6 @@ describe.concurrent('other drainers', () => {
     await bot.apply(offer);
     await until(async () => !(await about('ClusterVersion/version')));
 
-    await cluster.installCrds([
-      smallCrd('config.openshift.io', 'ClusterOperator', ['v1'], 'Cluster'),
-      smallCrd('machineconfiguration.openshift.io', 'MachineConfigPool', ['v1'], 'Cluster'),
-    ]);
     const pool = ref('machineconfiguration.openshift.io/v1', 'MachineConfigPool', 'master');
     pool.metadata.labels = {
       'operator.machineconfiguration.openshift.io/required-for-upgrade': '',
@@ -278,7 +279,7 @@ describe('the model of budgets and evictions', () => {
       spec:
         kind === 'DaemonSet'
           ? { ...spec, replicas: undefined }
-          : { ...spec, replicas: 0, selector: spec.selector },
+          : { ...spec, replicas: 0 },
     });
     await client.delete(owner);
     if (kind === 'StatefulSet')

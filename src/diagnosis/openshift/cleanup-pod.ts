@@ -4,6 +4,7 @@ import { type ClusterVersion, ClusterVersions } from '../../cluster/objects/open
 import { type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { nodesThatFit } from '../scheduling/fit.ts';
 
 const OPERATOR_NAMESPACE = 'openshift-machine-config-operator';
 const CLEANUP_JOB = 'machine-config-nodes-crd-cleanup';
@@ -37,19 +38,23 @@ export function mastersOf(snapshot: Snapshot): Node[] {
   return snapshot.list(Nodes).filter((node) => MASTER_LABEL in node.metadata.labels);
 }
 
+export function unlabelledMasters(snapshot: Snapshot): Node[] {
+  return mastersOf(snapshot).filter((node) => !(CONTROL_PLANE_LABEL in node.metadata.labels));
+}
+
 /** Clusters installed before 4.12 never gave their masters the control-plane label. */
 export function explainCleanupPod(pod: Pod, snapshot: Snapshot): Blocker | undefined {
   const { name, namespace } = pod.metadata;
   if (namespace !== OPERATOR_NAMESPACE || !name.startsWith(CLEANUP_JOB)) return undefined;
   if (pod.spec.nodeName || pod.spec.nodeSelector[CONTROL_PLANE_LABEL] !== '') return undefined;
-  if (snapshot.list(Nodes).some((node) => CONTROL_PLANE_LABEL in node.metadata.labels))
-    return undefined;
   if (!snapshot.list(ClusterVersions).some(failsOnOutdatedCrd)) return undefined;
 
-  const masters = mastersOf(snapshot);
-  if (masters.length === 0) return undefined;
+  // A master that was replaced since has the label, which helps only if it can take the pod.
+  const masters = unlabelledMasters(snapshot);
+  if (masters.length === 0 || nodesThatFit(pod, snapshot).length > 0) return undefined;
   return because('masters-lack-control-plane-label', {
     masters: namesOf(masters),
+    total: mastersOf(snapshot).length,
     ready: masters.filter(isReady).length,
   });
 }

@@ -1,7 +1,7 @@
 import { CONTROL_PLANE_LABEL, Nodes } from '../../cluster/objects/node.ts';
 import { isReady, namesOf } from '../../cluster/objects/object.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
-import { mastersOf } from '../../diagnosis/openshift/cleanup-pod.ts';
+import { mastersOf, unlabelledMasters } from '../../diagnosis/openshift/cleanup-pod.ts';
 import { nodesThatFit, obstaclesOn } from '../../diagnosis/scheduling/fit.ts';
 import { listed } from '../../text/phrases.ts';
 import { refuse, type Remedy } from '../remedy.ts';
@@ -19,9 +19,7 @@ export const labelMasters: Remedy = {
   plan({ link, snapshot }) {
     const pod = snapshot.get(Pods, link.object.metadata.name, link.object.metadata.namespace);
     if (!pod) return undefined;
-    const masters = mastersOf(snapshot).filter(
-      (node) => !(CONTROL_PLANE_LABEL in node.metadata.labels),
-    );
+    const masters = unlabelledMasters(snapshot);
     const writes = masters.map((node) => patch(node, snapshot, LABEL));
 
     const labelled = after(writes, snapshot);
