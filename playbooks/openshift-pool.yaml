@@ -52,6 +52,12 @@ causes:
       - text: Read the controller's log
         command: oc logs -n openshift-machine-config-operator deployment/machine-config-controller --tail=100
 
+  config-pool-updating:
+    why: >-
+      Pool {{ name }} has updated {{ updated }} of {{ plural(total, "node") }} and reports no fault.
+      Its nodes cannot be read.
+    quiet: true
+
   config-render-failed:
     why: 'The MachineConfigs of pool {{ name }} cannot be rendered: {{ message }}'
     end: invalid MachineConfig

@@ -32,10 +32,10 @@ beforeAll(async () => {
   cluster = await startCluster();
   client = cluster.client;
   await cluster.installCrds([
- smallCrd('config.openshift.io', 'ClusterVersion', ['v1'], 'Cluster'),
-      smallCrd('config.openshift.io', 'ClusterOperator', ['v1'], 'Cluster'),
-      smallCrd('machineconfiguration.openshift.io', 'MachineConfigPool', ['v1'], 'Cluster'),
-    ]);
+    smallCrd('config.openshift.io', 'ClusterVersion', ['v1'], 'Cluster'),
+    smallCrd('config.openshift.io', 'ClusterOperator', ['v1'], 'Cluster'),
+    smallCrd('machineconfiguration.openshift.io', 'MachineConfigPool', ['v1'], 'Cluster'),
+  ]);
   bot = connect(cluster.botKubeconfig);
 });
 
@@ -276,10 +276,7 @@ describe('the model of budgets and evictions', () => {
       apiVersion: 'apps/v1',
       kind,
       metadata: { name, namespace: ns, finalizers: ['example.com/hold'] },
-      spec:
-        kind === 'DaemonSet'
-          ? { ...spec, replicas: undefined }
-          : { ...spec, replicas: 0 },
+      spec: kind === 'DaemonSet' ? { ...spec, replicas: undefined } : { ...spec, replicas: 0 },
     });
     await client.delete(owner);
     if (kind === 'StatefulSet')

@@ -160,3 +160,16 @@ export function karpenterNode(name, claim = {}) {
 }
 
 export const PROTECTED = { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } };
+
+/** The status of a budget that was spent some minutes ago. */
+export const spentFor = (minutes, counts = {}) => ({
+  status: {
+    observedGeneration: 1,
+    expectedPods: 3,
+    desiredHealthy: 2,
+    currentHealthy: 2,
+    disruptionsAllowed: 0,
+    conditions: [condition('DisruptionAllowed', 'False', minutes, { reason: 'InsufficientPods' })],
+    ...counts,
+  },
+});

@@ -1,128 +1,63 @@
 import { describe, expect, it } from 'vitest';
-import { ago, findingIn, findingsIn, loadCase, offerIn } from '../support/diagnose.ts';
-import { app, budget, condition, cordoned, node, ownedBy, pod, singleton } from '../support/drains.ts';
-
-const MASTER = 'node-role.kubernetes.io/master';
-const CONTROL_PLANE = 'node-role.kubernetes.io/control-plane';
-
-function version(conditions, { state = 'Partial', minutes = 300, desiredUpdate = { version: '4.17.2' } } = {}) {
-  const running = { state: 'Completed', version: '4.16.9' };
-  return {
-    apiVersion: 'config.openshift.io/v1',
-    kind: 'ClusterVersion',
-    metadata: { name: 'version' },
-    spec: { desiredUpdate },
-    status: {
-      conditions,
-      desired: { version: '4.17.2' },
-      history: state === 'Partial' ? [{ state, version: '4.17.2', startedTime: ago(minutes) }, running] : [running],
-    },
-  };
-}
-
-const failing = (message, reason = 'ClusterOperatorDegraded', minutes = 120) =>
-  version([condition('Failing', 'True', minutes, { reason, message })]);
-const working = (on) =>
-  version([condition('Progressing', 'True', 300, { message: `Working towards 4.17.2: 700 of 900 done (77% complete), waiting on ${on}` })]);
-
-const operator = (name, conditions, at = '4.16.9') => ({
-  apiVersion: 'config.openshift.io/v1',
-  kind: 'ClusterOperator',
-  metadata: { name },
-  status: { conditions, versions: [{ name: 'operator', version: at }] },
-});
-const degraded = (name, message) => operator(name, [condition('Degraded', 'True', 160, { message })]);
-const updating = (name, minutes = 200) => operator(name, [condition('Progressing', 'True', minutes, { message: 'Rolling out' })]);
-
-const pool = (name, conditions, spec = {}) => ({
-  apiVersion: 'machineconfiguration.openshift.io/v1',
-  kind: 'MachineConfigPool',
-  metadata: {
-    name,
-    labels: name === 'master' ? { 'operator.machineconfiguration.openshift.io/required-for-upgrade': '' } : {},
-  },
-  spec,
-  status: { conditions, machineCount: 3, updatedMachineCount: 1 },
-});
-const UPDATING = [condition('Updating', 'True', 200)];
-const DEGRADED = [...UPDATING, condition('Degraded', 'True', 100)];
-
-function inPool(name, more = {}) {
-  const all = { currentConfig: `rendered-${name}-old`, desiredConfig: `rendered-${name}-old`, state: 'Done', ...more };
-  return {
-    annotations: Object.fromEntries(Object.entries(all).map(([key, value]) => [`machineconfiguration.openshift.io/${key}`, value])),
-  };
-}
-const taking = (name, more) => inPool(name, { desiredConfig: `rendered-${name}-new`, state: 'Working', ...more });
-const DRAINING = { desiredDrain: 'drain-new', lastAppliedDrain: 'uncordon-old' };
-const machineConfigFails = [failing('Cluster operator machine-config is degraded'), degraded('machine-config', 'timed out')];
-
-describe('masters without the control-plane label', () => {
-  function recorded(change = () => {}) {
-    const { objects, now } = loadCase('recorded-openshift-upgrade-label');
-    const masters = objects.filter(({ kind, metadata }) => kind === 'Node' && MASTER in metadata.labels);
-    change(masters, objects);
-    return findingsIn(objects, { now });
-  }
-  const causesOf = (findings) => findings.map(({ cause }) => cause);
-
-  it('labels the masters and no worker, and predicts where the pod fits', () => {
-    const [finding, ...others] = recorded(([first]) => (first.spec.unschedulable = true));
-    const { plan } = offerIn(finding, 'label-masters');
-
-    expect(others).toEqual([]);
-    expect(finding.why).toContain(CONTROL_PLANE);
-    expect(plan.writes.map(({ target }) => target.name)).toEqual(['master-0', 'master-1', 'master-2']);
-    expect(plan.effect).toBe('The pod will then fit master-1 and master-2.');
-  });
-
-  it.each([
-    ['is NotReady', (master) => master.spec.taints.push({ key: 'node.kubernetes.io/not-ready', effect: 'NoSchedule' })],
-    ['untolerated taint infra', (master) => master.spec.taints.push({ key: 'infra', effect: 'NoSchedule' })],
-    ['pod limit', (master) => (master.status.allocatable.pods = '0')],
-  ])('holds the label back when the pod would still not fit: %s', (reason, spoil) => {
-    const [finding] = recorded((masters) => masters.forEach(spoil));
-
-    expect(offerIn(finding, 'label-masters').refused).toContain(reason);
-  });
-
-  it('labels the rest when the one labelled master cannot take the pod', () => {
-    const [finding] = recorded(([first]) => {
-      first.metadata.labels[CONTROL_PLANE] = '';
-      first.spec.unschedulable = true;
-    });
-
-    expect(offerIn(finding, 'label-masters').title).toMatch(/to master-1 and master-2$/);
-  });
-
-  it('does not blame the label when a master has it', () => {
-    const findings = recorded(([first]) => (first.metadata.labels[CONTROL_PLANE] = ''));
-
-    expect(causesOf(findings)).not.toContain('masters-lack-control-plane-label');
-  });
-
-  it('does not blame it when another object is invalid', () => {
-    const findings = recorded((_, objects) => {
-      const { status } = objects.find(({ kind }) => kind === 'ClusterVersion');
-      status.conditions.find(({ type }) => type === 'Failing').message = 'Could not update role "x"';
-    });
-
-    expect(causesOf(findings)).toContain('upgrade-failing');
-    expect(causesOf(findings)).not.toContain('masters-lack-control-plane-label');
-  });
-});
+import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
+import {
+  app,
+  budget,
+  condition,
+  cordoned,
+  node,
+  ownedBy,
+  pod,
+  singleton,
+} from '../support/drains.ts';
+import {
+  degraded,
+  DEGRADED,
+  DRAINING,
+  failing,
+  inPool,
+  machineConfigFails,
+  operator,
+  pool,
+  taking,
+  updating,
+  UPDATING,
+  version,
+  working,
+} from '../support/openshift.ts';
 
 describe('pools', () => {
   it('follows a drain to its budget before anything is degraded, with oc commands', () => {
-    const finding = findingIn([working('machine-config'), updating('machine-config'), pool('master', UPDATING), cordoned('a', taking('master', DRAINING)), node('b'), singleton()]);
+    const finding = findingIn([
+      working('machine-config'),
+      updating('machine-config'),
+      pool('master', UPDATING),
+      cordoned('a', taking('master', DRAINING)),
+      node('b'),
+      singleton(),
+    ]);
 
     expect(finding.title).toBe('The upgrade to 4.17.2 is stuck');
-    expect(finding.chain.map((ref) => ref.split('/')[0])).toEqual(['ClusterVersion', 'ClusterOperator', 'MachineConfigPool', 'Node', 'Pod', 'PodDisruptionBudget']);
-    expect(finding.steps.filter(({ command }) => command && !command.startsWith('oc '))).toEqual([]);
+    expect(finding.chain.map((ref) => ref.split('/')[0])).toEqual([
+      'ClusterVersion',
+      'ClusterOperator',
+      'MachineConfigPool',
+      'Node',
+      'Pod',
+      'PodDisruptionBudget',
+    ]);
+    expect(finding.steps.filter(({ command }) => command && !command.startsWith('oc '))).toEqual(
+      [],
+    );
   });
 
   it('notices workers that stall after the ClusterVersion has completed', () => {
-    const finding = findingIn([version([], { state: 'Completed' }), pool('worker', UPDATING), cordoned('a', taking('worker', DRAINING)), singleton()]);
+    const finding = findingIn([
+      version([], { state: 'Completed' }),
+      pool('worker', UPDATING),
+      cordoned('a', taking('worker', DRAINING)),
+      singleton(),
+    ]);
 
     expect(finding.title).toBe('The update of MachineConfigPool worker is stuck');
     expect(finding.cause).toBe('budget-single-replica');
@@ -130,19 +65,35 @@ describe('pools', () => {
 
   const drift = 'unexpected on-disk state validating against rendered-worker-old: ';
   it.each([
-    [`${drift}content mismatch for file "/etc/chrony.conf"`, 'drift on a: /etc/chrony.conf differs'],
-    [`${drift}mode mismatch for file: "/etc/motd"; expected: -rw-r--r--`, 'drift on a: /etc/motd differs'],
+    [
+      `${drift}content mismatch for file "/etc/chrony.conf"`,
+      'drift on a: /etc/chrony.conf differs',
+    ],
+    [
+      `${drift}mode mismatch for file: "/etc/motd"; expected: -rw-r--r--`,
+      'drift on a: /etc/motd differs',
+    ],
     [`${drift}expected target osImageURL "x", have "y"`, 'It found: expected target osImageURL'],
-    ['failed to update OS: no space left on device', 'on a has failed: failed to update OS: no space left'],
+    [
+      'failed to update OS: no space left on device',
+      'on a has failed: failed to update OS: no space left',
+    ],
   ])('reads the failure %s', (reason, words) => {
-    const finding = findingIn([machineConfigFails, pool('worker', DEGRADED), node('a', taking('worker', { state: 'Degraded', reason }))]);
+    const finding = findingIn([
+      machineConfigFails,
+      pool('worker', DEGRADED),
+      node('a', taking('worker', { state: 'Degraded', reason })),
+    ]);
 
     expect(finding.why).toContain(words);
   });
 
   it("falls back on the pool's report when the dump has no nodes", () => {
     const message = `Node a is reporting: "${drift}content mismatch for file \\"/etc/chrony.conf\\""`;
-    const finding = findingIn([machineConfigFails, pool('worker', [...DEGRADED, condition('NodeDegraded', 'True', 100, { message })])]);
+    const finding = findingIn([
+      machineConfigFails,
+      pool('worker', [...DEGRADED, condition('NodeDegraded', 'True', 100, { message })]),
+    ]);
 
     expect(finding.why).toContain('drift on a: /etc/chrony.conf differs');
   });
@@ -150,7 +101,9 @@ describe('pools', () => {
   it("does not blame a pool for a custom pool's node", () => {
     const labels = { worker: '' };
     const finding = findingIn([
-      pool('worker', [...DEGRADED, condition('RenderDegraded', 'False')], { nodeSelector: { matchLabels: labels } }),
+      pool('worker', [...DEGRADED, condition('RenderDegraded', 'False')], {
+        nodeSelector: { matchLabels: labels },
+      }),
       node('a', { labels, ...taking('infra', { state: 'Degraded', reason: 'theirs' }) }),
       node('b', { labels, ...taking('worker', { state: 'Degraded', reason: 'ours' }) }),
     ]);
@@ -159,9 +112,26 @@ describe('pools', () => {
   });
 
   it.each([
-    ['config-render-failed', [pool('worker', [...DEGRADED, condition('RenderDegraded', 'True', 100, { message: 'bad ignition' })])]],
-    ['config-pool-has-no-slot', [pool('worker', UPDATING), cordoned('a', inPool('worker')), app('free', ['a'])]],
-    ['node-unreachable', [pool('worker', UPDATING), cordoned('a', { ...taking('worker'), ready: 'Unknown', readyFor: 100 })]],
+    [
+      'config-render-failed',
+      [
+        pool('worker', [
+          ...DEGRADED,
+          condition('RenderDegraded', 'True', 100, { message: 'bad ignition' }),
+        ]),
+      ],
+    ],
+    [
+      'config-pool-has-no-slot',
+      [pool('worker', UPDATING), cordoned('a', inPool('worker')), app('free', ['a'])],
+    ],
+    [
+      'node-unreachable',
+      [
+        pool('worker', UPDATING),
+        cordoned('a', { ...taking('worker'), ready: 'Unknown', readyFor: 100 }),
+      ],
+    ],
     ['node-update-slow', [pool('worker', UPDATING), cordoned('a', taking('worker'))]],
     ['config-pool-idle', [pool('worker', UPDATING), node('a', inPool('worker'))]],
   ])('finds %s', (cause, objects) => {
@@ -169,7 +139,8 @@ describe('pools', () => {
   });
 
   describe('a paused pool of masters', () => {
-    const paused = (conditions, ...nodes) => findingsIn([machineConfigFails, pool('master', conditions, { paused: true }), nodes])[0];
+    const paused = (conditions, ...nodes) =>
+      findingsIn([machineConfigFails, pool('master', conditions, { paused: true }), nodes])[0];
 
     it('is offered an unpause, at high risk', () => {
       const finding = paused([], node('a', inPool('master')));
@@ -210,7 +181,9 @@ describe('operators', () => {
     ]);
 
     expect(finding.chain).toContain('ClusterOperator/image-registry');
-    expect(finding.chain.at(-1)).toBe('PersistentVolumeClaim/openshift-image-registry/registry-storage');
+    expect(finding.chain.at(-1)).toBe(
+      'PersistentVolumeClaim/openshift-image-registry/registry-storage',
+    );
   });
 
   it('follows a message to the dead node that it names', () => {
@@ -235,12 +208,23 @@ describe('operators', () => {
 
   it('follows a Deployment that the upgrade applies itself', () => {
     const finding = findingIn([
-      failing('deployment openshift-dns-operator/dns-operator has some replicas that are not progressing', 'WorkloadNotProgressing'),
+      failing(
+        'deployment openshift-dns-operator/dns-operator has some replicas that are not progressing',
+        'WorkloadNotProgressing',
+      ),
       node('a'),
-      pod('dns-operator-h-1', 'a', { namespace: 'openshift-dns-operator', state: 'crashing', labels: { 'pod-template-hash': 'h' }, ownerReferences: ownedBy('ReplicaSet', 'dns-operator-h') }),
+      pod('dns-operator-h-1', 'a', {
+        namespace: 'openshift-dns-operator',
+        state: 'crashing',
+        labels: { 'pod-template-hash': 'h' },
+        ownerReferences: ownedBy('ReplicaSet', 'dns-operator-h'),
+      }),
     ]);
 
-    expect(finding.chain).toEqual(['ClusterVersion/version', 'Pod/openshift-dns-operator/dns-operator-h-1']);
+    expect(finding.chain).toEqual([
+      'ClusterVersion/version',
+      'Pod/openshift-dns-operator/dns-operator-h-1',
+    ]);
   });
 
   it('speaks up when an operator has shown no progress for hours', () => {
@@ -250,13 +234,34 @@ describe('operators', () => {
 
 describe('a release that was never accepted', () => {
   const rejected = (reason, text, ...more) =>
-    version([condition('ReleaseAccepted', 'False', 60, { reason, message: `Failed version="4.17.2" image="registry.example.com/release@sha256:abc"${text}` }), ...more], { state: 'Completed' });
-  const configMap = (namespace, name, data) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { namespace, name }, data });
+    version(
+      [
+        condition('ReleaseAccepted', 'False', 60, {
+          reason,
+          message: `Failed version="4.17.2" image="registry.example.com/release@sha256:abc"${text}`,
+        }),
+        ...more,
+      ],
+      { state: 'Completed' },
+    );
+  const configMap = (namespace, name, data) => ({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { namespace, name },
+    data,
+  });
 
   it('names the missing acknowledgement, and leaves giving it to a person', () => {
     const finding = findingIn([
-      rejected('PreconditionChecks', ': Precondition "ClusterVersionUpgradeable" failed because of "AdminAckRequired": APIs are removed'),
-      configMap('openshift-config-managed', 'admin-gates', { 'ack-4.15-old': '', 'ack-4.16-apis': '', 'ack-4.16-given': '' }),
+      rejected(
+        'PreconditionChecks',
+        ': Precondition "ClusterVersionUpgradeable" failed because of "AdminAckRequired": APIs are removed',
+      ),
+      configMap('openshift-config-managed', 'admin-gates', {
+        'ack-4.15-old': '',
+        'ack-4.16-apis': '',
+        'ack-4.16-given': '',
+      }),
       configMap('openshift-config', 'admin-acks', { 'ack-4.16-given': 'true' }),
     ]);
 
@@ -267,9 +272,24 @@ describe('a release that was never accepted', () => {
   });
 
   it.each([
-    ['admin-ack-missing', 'PreconditionChecks', ': failed because of "AdminAckRequired"', 'its gate'],
-    ['release-precondition-failed', 'PreconditionChecks', ': Precondition "EtcdRecentBackup" failed', 'failed: Precondition "EtcdRecentBackup"'],
-    ['release-not-retrieved', 'RetrievePayload', ' failure=The update cannot be verified', 'verified: The update cannot be verified'],
+    [
+      'admin-ack-missing',
+      'PreconditionChecks',
+      ': failed because of "AdminAckRequired"',
+      'its gate',
+    ],
+    [
+      'release-precondition-failed',
+      'PreconditionChecks',
+      ': Precondition "EtcdRecentBackup" failed',
+      'failed: Precondition "EtcdRecentBackup"',
+    ],
+    [
+      'release-not-retrieved',
+      'RetrievePayload',
+      ' failure=The update cannot be verified',
+      'verified: The update cannot be verified',
+    ],
   ])('tells %s', (cause, reason, text, words) => {
     const finding = findingIn([rejected(reason, text)]);
 
@@ -279,19 +299,100 @@ describe('a release that was never accepted', () => {
 });
 
 describe('silent', () => {
-  const rebooting = cordoned('a', { ...taking('master'), minutes: 25, ready: 'Unknown', readyFor: 18 });
+  const rebooting = cordoned('a', {
+    ...taking('master'),
+    minutes: 25,
+    ready: 'Unknown',
+    readyFor: 18,
+  });
 
   it.each([
-    ['masters that reboot slowly', [working('machine-config'), updating('machine-config'), pool('master', UPDATING), rebooting]],
-    ['the same, after the operator has timed out', [machineConfigFails, pool('master', UPDATING), rebooting]],
-    ['an operator that rolls its pods for hours', [working('network'), updating('network'), pod('multus-1', 'a', { namespace: 'openshift-network', age: 4 }), node('a')]],
-    ['one operator after another', [working('dns'), updating('dns', 5), operator('network', [condition('Progressing', 'False', 6)], '4.17.2')]],
+    [
+      'masters that reboot slowly',
+      [working('machine-config'), updating('machine-config'), pool('master', UPDATING), rebooting],
+    ],
+    [
+      'the same, after the operator has timed out',
+      [machineConfigFails, pool('master', UPDATING), rebooting],
+    ],
+    [
+      'an operator that rolls its pods for hours',
+      [
+        working('network'),
+        updating('network'),
+        pod('multus-1', 'a', { namespace: 'openshift-network', age: 4 }),
+        node('a'),
+      ],
+    ],
+    [
+      'one operator after another',
+      [
+        working('dns'),
+        updating('dns', 5),
+        operator('network', [condition('Progressing', 'False', 6)], '4.17.2'),
+      ],
+    ],
+    ['a pool whose nodes cannot be seen', [pool('worker', UPDATING)]],
+    [
+      'a node whose turn came 20 minutes ago',
+      [pool('worker', [condition('Updating', 'True', 20)]), node('a', taking('worker'))],
+    ],
+    [
+      'a long update without reboots',
+      [
+        pool('worker', UPDATING),
+        node('a', taking('worker')),
+        {
+          apiVersion: 'v1',
+          kind: 'Event',
+          metadata: { name: 'e', namespace: 'default' },
+          involvedObject: { kind: 'MachineConfigPool', name: 'worker' },
+          reason: 'SetDesiredConfig',
+          lastTimestamp: ago(1),
+        },
+      ],
+    ],
     ['an upgrade whose operators cannot be seen', [working('dns')]],
-    ['a failure of a few minutes', [failing('Cluster operator dns is degraded', undefined, 5), degraded('dns', 'x')]],
-    ['workers that are paused on purpose', [version([], { state: 'Completed' }), pool('worker', [], { paused: true })]],
-    ['a gate when no upgrade was asked for', [version([condition('Upgradeable', 'False', 900, { reason: 'AdminAckRequired' })], { state: 'Completed', desiredUpdate: {} })]],
-    ['a long drain that moves', [pool('worker', UPDATING), cordoned('a', taking('worker', DRAINING)), app('web', ['a', ['b', { state: 'pending', age: 1 }]]), node('b'),
-      budget('web', { minAvailable: 1 }, { status: { observedGeneration: 1, disruptionsAllowed: 0, currentHealthy: 1, desiredHealthy: 1, expectedPods: 2, conditions: [condition('DisruptionAllowed', 'False', 1)] } })]],
+    [
+      'a failure of a few minutes',
+      [failing('Cluster operator dns is degraded', undefined, 5), degraded('dns', 'x')],
+    ],
+    [
+      'workers that are paused on purpose',
+      [version([], { state: 'Completed' }), pool('worker', [], { paused: true })],
+    ],
+    [
+      'a gate when no upgrade was asked for',
+      [
+        version([condition('Upgradeable', 'False', 900, { reason: 'AdminAckRequired' })], {
+          state: 'Completed',
+          desiredUpdate: {},
+        }),
+      ],
+    ],
+    [
+      'a long drain that moves',
+      [
+        pool('worker', UPDATING),
+        cordoned('a', taking('worker', DRAINING)),
+        app('web', ['a', ['b', { state: 'pending', age: 1 }]]),
+        node('b'),
+        budget(
+          'web',
+          { minAvailable: 1 },
+          {
+            status: {
+              observedGeneration: 1,
+              disruptionsAllowed: 0,
+              currentHealthy: 1,
+              desiredHealthy: 1,
+              expectedPods: 2,
+              conditions: [condition('DisruptionAllowed', 'False', 1)],
+            },
+          },
+        ),
+      ],
+    ],
   ])('%s', (_, objects) => {
     expect(findingsIn(objects)).toEqual([]);
   });

@@ -36,7 +36,7 @@ export function explainDrain(node: Node, snapshot: Snapshot): Blocker | undefine
   const facts = { drainer: drain.drainer, ...notesOn(node) };
   const alsoStuck = drain.onBehalfOf ? [drain.onBehalfOf] : [];
 
-  const [first] = held;
+  const first = held.find((one) => !endsByItself(one)) ?? held[0];
   if (first) {
     const deadline = forcedAt(node, drain);
     if (deadline > snapshot.now) {
@@ -94,6 +94,13 @@ function forcedAt(node: Node, { drainer, onBehalfOf }: Drain): number {
   if (noted) return Date.parse(noted);
   const deleted = metadata.deletionTimestamp ?? node.metadata.deletionTimestamp ?? '';
   return Date.parse(deleted) + (parseDuration(spec.terminationGracePeriod ?? '') ?? NaN);
+}
+
+/** Such a wait is normal for a time, and must not hide one that never ends. */
+function endsByItself({ pod, hold }: Held): boolean {
+  if (hold.budgets) return false;
+  const isTimed = pod.metadata.annotations[DO_NOT_DISRUPT] !== 'true';
+  return hold.why === 'wait-completed' || isTimed || controllerOf(pod)?.kind === 'Job';
 }
 
 function holderOf({ pod, hold }: Held): string {

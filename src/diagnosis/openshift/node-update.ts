@@ -21,8 +21,8 @@ export function lastMoveOfNode(node: Node, snapshot: Snapshot): string | undefin
   return latest([cordon, conditionOf(node, 'Ready')?.lastTransitionTime]);
 }
 
-/** Why a node does not reach the configuration that its pool wants. */
-export function explainNodeUpdate(node: Node, snapshot: Snapshot): Blocker {
+/** What keeps a node from the configuration that its pool wants. Undefined when nothing shows. */
+export function explainNodeUpdate(node: Node, snapshot: Snapshot): Blocker | undefined {
   const { failure, draining } = machineConfigOf(node);
   // The daemon's message for a failed drain names neither pod nor budget.
   const isDrainFailure = failure?.includes('drain') ?? false;
@@ -34,7 +34,7 @@ export function explainNodeUpdate(node: Node, snapshot: Snapshot): Blocker {
   if (isDown(node) && snapshot.now - Date.parse(since ?? '') >= LONGEST_REBOOT) {
     return waitingOnDeadNode(node, { reason: because('node-not-back-from-update') });
   }
-  return because('node-update-slow', {}, { since });
+  return undefined;
 }
 
 export function explainFailure(node: string, message: string): Blocker {

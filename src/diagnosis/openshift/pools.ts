@@ -1,9 +1,11 @@
+import { Events } from '../../cluster/objects/event.ts';
 import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, isReady, isTrue, namesOf, refOf } from '../../cluster/objects/object.ts';
 import { type ConfigPool, ConfigPools, machineConfigOf } from '../../cluster/objects/openshift.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
 import { isDown, waitingOnDeadNode } from '../deletions/dead-node.ts';
+import { lastSeen } from '../indexes.ts';
 import { latest } from '../moments.ts';
 import { selects } from '../selectors.ts';
 import { explainFailure, explainNodeUpdate, lastMoveOfNode } from './node-update.ts';
@@ -39,6 +41,18 @@ export function lastMoveOfPool(pool: ConfigPool, snapshot: Snapshot): string | u
   ]);
 }
 
+/** An update that needs no reboot leaves only the event with which each node is given its turn. */
+function lastSignOfLife(pool: ConfigPool, snapshot: Snapshot): string | undefined {
+  const turns = snapshot
+    .list(Events)
+    .filter(
+      ({ reason, involvedObject }) =>
+        reason?.startsWith('SetDesiredConfig') && involvedObject.name === pool.metadata.name,
+    )
+    .map((event) => new Date(lastSeen(event)).toISOString());
+  return latest([lastMoveOfPool(pool, snapshot), ...turns]);
+}
+
 /** Pools also stall after the ClusterVersion says Completed, since it does not wait for workers. */
 export function findStalledPools(snapshot: Snapshot): Symptom[] {
   return snapshot.list(ConfigPools).flatMap((pool) => {
@@ -65,7 +79,9 @@ export function explainPool(pool: ConfigPool, snapshot: Snapshot): Blocker | und
   const waitFor = (node: Node): Blocker =>
     waitingOn(node, {
       reason: because('config-pool-waits', { ...facts, node: node.metadata.name }),
-      explain: explainNodeUpdate,
+      explain: () =>
+        explainNodeUpdate(node, snapshot) ??
+        because('node-update-slow', {}, { since: lastSignOfLife(pool, snapshot) }),
     });
 
   const failed = nodes.find((node) => machineConfigOf(node).failure);
@@ -82,8 +98,9 @@ export function explainPool(pool: ConfigPool, snapshot: Snapshot): Blocker | und
 
   // A node that is out for any reason counts against the pool's maxUnavailable.
   const out = nodes.filter((node) => node.spec.unschedulable || !isReady(node));
-  const since = lastMoveOfPool(pool, snapshot);
-  if (out.length === 0) return because('config-pool-idle', facts, { since });
+  if (nodes.length === 0) return because('config-pool-updating', facts);
+  if (out.length === 0)
+    return because('config-pool-idle', facts, { since: lastSignOfLife(pool, snapshot) });
   const limit = pool.spec.maxUnavailable ?? 1;
   const reason = because('config-pool-has-no-slot', { ...facts, limit, out: namesOf(out) });
   const dead = out.find(isDown);
