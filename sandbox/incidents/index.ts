@@ -4,6 +4,8 @@ import type { StagedIncident } from './incident.ts';
 import { poolLimit, runawayVpa } from './provisioning/incidents.ts';
 import { openshiftUpgrade } from './openshift-upgrade.ts';
 import { orphanedFinalizer } from './orphaned-finalizer.ts';
+import { selectorTypo } from './selector-typo.ts';
+import { stalledRollout } from './stalled-rollout.ts';
 
 export type { StagedIncident } from './incident.ts';
 
@@ -14,4 +16,6 @@ export const incidents: StagedIncident[] = [
   orphanedFinalizer,
   poolLimit,
   runawayVpa,
+  selectorTypo,
+  stalledRollout,
 ];

@@ -31,6 +31,7 @@ const workload = kubeObject.extend({
     updatedReplicas: count,
     conditions,
     startTime: text,
+    currentRevision: text,
     updateRevision: text,
     desiredNumberScheduled: count,
     currentNumberScheduled: count,

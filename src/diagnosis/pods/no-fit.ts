@@ -86,7 +86,7 @@ function factsOf(found: Survey, { constraint, nearest, count }: Shelf, snapshot:
   const [lack, ...also] = obstacles.map(({ text }) => text);
   const others = shelves.slice(1).filter(isWorthTelling).slice(0, 2).map(shelfText);
   const rest = [
-    also.length > 0 ? `${node} also ${listed(also)}.` : '',
+    also.length > 0 ? `That node also ${listed(also)}.` : '',
     others.length > 0 ? `Elsewhere, ${others.join('; ')}.` : '',
   ];
   return {

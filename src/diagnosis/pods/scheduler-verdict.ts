@@ -17,14 +17,15 @@ const BEYOND_THE_MODEL: [RegExp, string][] = [
   [/cannot allocate all claims|resourceclaim/i, 'devices-not-allocated'],
 ];
 
-/** A node reports only the first filter that it fails, so the latest filter is the nearest miss. */
-function distanceOf({ type }: Verdict): number {
-  return type ? DISTANCE[type] : 0;
+/** What the model does not cover comes late among the scheduler's filters, so it is the nearest miss. */
+export function nearestFirst({ verdicts }: SchedulerMessage): Verdict[] {
+  const distanceOf = ({ type }: Verdict): number => (type ? DISTANCE[type] : 0);
+  return verdicts.toSorted((a, b) => distanceOf(a) - distanceOf(b));
 }
 
 /** The scheduler's own account, with what the pod asks for set beside each reason. */
 export function explainFromMessage(pod: Pod, said: SchedulerMessage, snapshot: Snapshot): Blocker {
-  const verdicts = said.verdicts.toSorted((a, b) => distanceOf(a) - distanceOf(b));
+  const verdicts = nearestFirst(said);
   const claims = claimNamesOf(pod);
   const first = verdicts[0]?.text ?? '';
   const cause = BEYOND_THE_MODEL.find(([wording]) => wording.test(first))?.[1];

@@ -10,7 +10,7 @@ import { parseSchedulerMessage, type SchedulerMessage } from '../scheduling/sche
 import { type Survey, survey } from '../scheduling/survey.ts';
 import { blockedByClaim } from './claims.ts';
 import { explainNoFit } from './no-fit.ts';
-import { explainFromMessage } from './scheduler-verdict.ts';
+import { explainFromMessage, nearestFirst } from './scheduler-verdict.ts';
 
 const DEFAULT_SCHEDULER = 'default-scheduler';
 /** Kueue holds pods at a gate for as long as their queue is full. */
@@ -90,18 +90,18 @@ function explainRefused(pod: Pod, message: string, snapshot: Snapshot): Blocker 
 
 /** Whether the objects at hand can be trusted over the scheduler, which saw all of them. */
 function isWhole({ shelves }: Survey, said: SchedulerMessage, snapshot: Snapshot): boolean {
-  const { verdicts, total = 0 } = said;
+  const { total = 0 } = said;
+  const verdicts = nearestFirst(said);
   const beforeAnyNode =
     verdicts.length > 0 && verdicts.every(({ text }) => /volumeclaim/i.test(text));
   if (beforeAnyNode) return false;
   if (snapshot.origin === 'live') return true;
 
   const type = shelves[0]?.constraint.type;
-  const told = new Set(verdicts.map((verdict) => verdict.type));
+  const told = verdicts.flatMap((verdict) => verdict.type ?? []);
+  if (told.length === 0) return true;
   // The pod that it wants to be near may be in a namespace that was left out.
-  if (type === 'affinity') return told.has(type) || told.size === 0;
-  if (total <= snapshot.list(Nodes).length) return true;
-  // With nodes left out, "no node has it" holds only if the scheduler found nothing else.
-  if (type === 'label') return [...told].every((one) => one === 'label' || one === 'taint');
-  return told.has(type === 'size' || type === 'device' ? 'room' : type);
+  if (type === 'affinity') return told.includes(type);
+  // With nodes left out, the nearest one may be among them.
+  return total <= snapshot.list(Nodes).length || verdicts[0]?.type === type;
 }

@@ -58,7 +58,12 @@ export function isMidRollout(workload: Workload): boolean {
     return !isDone && conditionOf(workload, 'Progressing')?.reason === 'ProgressDeadlineExceeded';
   }
   const { type, rollingUpdate } = spec.updateStrategy;
-  return type !== 'OnDelete' && updatedOf(workload) < desired - (rollingUpdate.partition ?? 0);
+  const hasBegun = updatedOf(workload) > 0 || status.updateRevision !== status.currentRevision;
+  return (
+    type !== 'OnDelete' &&
+    hasBegun &&
+    updatedOf(workload) < desired - (rollingUpdate.partition ?? 0)
+  );
 }
 
 /** The newest pod that is not Ready, or else an old one that has not gone. */

@@ -32,13 +32,14 @@ export interface Constraint {
   wants: string;
   /** The label key, resource or topology key that it is about. */
   subject?: string;
-  allows(node: Node): boolean;
+  /** `at` is the node's place in the snapshot's list, which makes a pass over all nodes faster. */
+  allows(node: Node, at?: number): boolean;
   /** Completes "worker-1 …" for a node that is not allowed. */
   lack(node: Node): string;
   /** The least that would get the pod past this on that node. */
   change(node: Node): string;
   /** Between 0 and 1: tells apart nodes that fail alike. */
-  shortfall?(node: Node): number;
+  shortfall?(node: Node, at?: number): number;
 }
 
 /** A cache that lasts as long as a snapshot. */

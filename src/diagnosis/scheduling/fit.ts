@@ -58,7 +58,7 @@ export function ruledOutBy(constraint: Constraint, snapshot: Snapshot): Uint8Arr
     const nodes = snapshot.list(Nodes);
     const ruledOut = new Uint8Array(nodes.length);
     nodes.forEach((node, at) => {
-      if (!constraint.allows(node)) ruledOut[at] = 1;
+      if (!constraint.allows(node, at)) ruledOut[at] = 1;
     });
     return ruledOut;
   });

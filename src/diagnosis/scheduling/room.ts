@@ -1,9 +1,9 @@
-import type { Node } from '../../cluster/objects/node.ts';
+import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { type Container, isFinished, type Pod, type PodSpec } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { podsOn } from '../indexes.ts';
 import { type Amounts, amountsOf, formatAmount } from '../quantity.ts';
-import { type Constraint, perSnapshot } from './constraint.ts';
+import { type Constraint, lazily, perSnapshot } from './constraint.ts';
 import type { Moves } from './moves.ts';
 import { addTo, effectiveRequests, isSidecar } from './requests.ts';
 
@@ -43,6 +43,23 @@ export function roomConstraints(spec: PodSpec, snapshot: Snapshot, moves?: Moves
   ];
 }
 
+type Reading = (node: Node, at?: number) => number;
+type Gauge = Record<'total' | 'free', Reading>;
+
+const gauges = perSnapshot<Gauge>();
+
+/** Nearly every workload asks for a different amount, so each makes its own pass over the nodes. */
+function gaugeOf(resource: string, snapshot: Snapshot, moves?: Moves): Gauge {
+  const tabulated = (read: (node: Node) => number): Reading => {
+    const column = lazily(() => Float64Array.from(snapshot.list(Nodes), read));
+    return (node, at) => (at === undefined ? read(node) : (column()[at] ?? 0));
+  };
+  return {
+    total: tabulated((node) => roomOn(node, snapshot, moves).allocatable[resource] ?? 0),
+    free: tabulated((node) => freeOn(node, resource, snapshot, moves)),
+  };
+}
+
 const BUILT_IN = new Set(['cpu', 'memory', 'ephemeral-storage']);
 
 /** A node fails at most one of these: it has no such resource, too little in all, or too little left. */
@@ -53,8 +70,9 @@ function resourceConstraints(
   moves?: Moves,
 ): Constraint[] {
   const shown = (value: number): string => formatAmount(resource, value);
-  const total = (node: Node): number => roomOn(node, snapshot, moves).allocatable[resource] ?? 0;
-  const free = (node: Node): number => freeOn(node, resource, snapshot, moves);
+  const { total, free } = moves
+    ? gaugeOf(resource, snapshot, moves)
+    : gauges(snapshot, resource, () => gaugeOf(resource, snapshot));
   const lower = (node: Node): string => `lower the ${resource} request to ${shown(free(node))}`;
   const wants = `${shown(amount)} ${resource}`;
   const shared = { key: `${resource}=${amount}`, wants, subject: resource };
@@ -63,27 +81,27 @@ function resourceConstraints(
   const size: Constraint = {
     ...shared,
     type: 'size',
-    allows: (node) => total(node) >= amount || (isDevice && total(node) === 0),
+    allows: (node, at) => total(node, at) >= amount || (isDevice && total(node, at) === 0),
     lack: (node) => `has only ${shown(total(node))} ${resource} allocatable`,
     change: (node) => `${free(node) > 0 ? `${lower(node)}, or ` : ''}add a larger node`,
-    shortfall: (node) => 1 - total(node) / amount,
+    shortfall: (node, at) => 1 - total(node, at) / amount,
   };
   const room: Constraint = {
     ...shared,
     type: 'room',
-    allows: (node) => free(node) >= amount || total(node) < amount,
+    allows: (node, at) => free(node, at) >= amount || total(node, at) < amount,
     lack: (node) => `has ${shown(free(node))} of ${shown(total(node))} ${resource} free`,
     change: (node) =>
       `free ${shown(amount - free(node))} ${resource} on ${node.metadata.name}` +
       (free(node) > 0 ? `, or ${lower(node)}` : ''),
-    shortfall: (node) => 1 - free(node) / amount,
+    shortfall: (node, at) => 1 - free(node, at) / amount,
   };
   if (!isDevice) return [size, room];
   const device: Constraint = {
     ...shared,
     type: 'device',
     key: resource,
-    allows: (node) => total(node) > 0,
+    allows: (node, at) => total(node, at) > 0,
     lack: () => `offers no ${resource}`,
     change: () => `make a node offer ${resource}`,
   };

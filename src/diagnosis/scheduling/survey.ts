@@ -56,7 +56,7 @@ export function shelve(constraints: Constraint[], snapshot: Snapshot): Shelf[] {
     shelf.count++;
     let distance = distances[at] ?? 0;
     if (distance > shelf.distance) return;
-    distance += (constraint.shortfall?.(node) ?? 0) / 2;
+    distance += (constraint.shortfall?.(node, at) ?? 0) / 2;
     // By name among equals, so that the order in which nodes were read changes nothing.
     const isFirst = distance === shelf.distance && node.metadata.name < shelf.nearest.metadata.name;
     if (distance < shelf.distance || isFirst) Object.assign(shelf, { nearest: node, distance });

@@ -1,0 +1,224 @@
+import { describe, expect, it } from 'vitest';
+import { podTemplate } from '../../sandbox/cluster/builders.ts';
+import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
+import {
+  crashing,
+  needing,
+  pending,
+  pendingDeployment,
+  placed,
+  replicaSet,
+  waiting,
+  worker,
+  workload,
+} from '../support/pods.ts';
+
+const nodeA = worker('a', { labels: { disk: 'ssd' } });
+
+describe('a stalled rollout', () => {
+  function rollout({
+    old = { replicas: 2, readyReplicas: 2 },
+    spec,
+    observedGeneration = 1,
+    status = crashing(),
+  } = {}) {
+    const conditions = [
+      {
+        type: 'Progressing',
+        status: 'False',
+        reason: 'ProgressDeadlineExceeded',
+        lastTransitionTime: ago(30),
+      },
+    ];
+    const options = { image: 'web:2', container: { env: [{ name: 'KEY', value: 'hunter2' }] } };
+    const web = workload(
+      'Deployment',
+      { replicas: 2, ...spec },
+      { observedGeneration, replicas: 3, updatedReplicas: 1, readyReplicas: 2, conditions },
+      options,
+    );
+    const owner = replicaSet(web, 10, { replicas: 1 });
+    const before = podTemplate('web', { ...options, image: 'web:1' });
+    return [
+      nodeA,
+      web,
+      owner,
+      old ? [replicaSet(web, 9), replicaSet(web, 8, old, before)] : [],
+      placed('web-r10-a', 'a', { owner, status, labels: { 'pod-template-hash': 'r10' } }),
+    ];
+  }
+  const offer = (options) => offerIn(findingIn(rollout(options)), 'roll-back');
+
+  it.each([
+    [crashing({ reason: 'OOMKilled', exitCode: 137 }), /1 of 2 pods updated\. .*OOMKilled/],
+    [{}, /runs but is not Ready/],
+    [waiting('ErrImagePull', 'not found'), /cannot pull/],
+  ])('is one finding with the new pod that holds it', (status, why) => {
+    expect(findingIn(rollout({ status }))).toMatchObject({
+      title: 'The rollout of shop/web is stalled',
+      why: expect.stringMatching(why),
+    });
+  });
+
+  it('is silent when paused', () =>
+    expect(findingsIn(rollout({ spec: { paused: true } }))).toEqual([]));
+
+  it("goes back to the revision that serves, and keeps the template and the pod's output out of the finding", () => {
+    const finding = findingIn(rollout({ status: crashing({ exitCode: 1, message: 'hunter2' }) }));
+    expect(offerIn(finding, 'roll-back')).toMatchObject({
+      title: 'Roll web back from revision 10 to 8',
+      plan: { effect: expect.stringContaining('web:1') },
+    });
+    expect(JSON.stringify(finding)).not.toContain('hunter2');
+  });
+
+  it('does not go back to what fails too, over a fresh edit, or to nothing', () => {
+    expect(offer({ old: { replicas: 2 } }).refused).toMatch(/no Ready pod either/);
+    expect(offer({ observedGeneration: 0 }).refused).toMatch(/just been changed/);
+    expect(offer({ old: null })).toBeUndefined();
+  });
+
+  it.each([
+    [1, {}, 60],
+    [0, {}, 10],
+    [0, { type: 'OnDelete' }, 60],
+    [0, { rollingUpdate: { partition: 2 } }, 60],
+  ])(
+    'makes %d findings of a StatefulSet with strategy %j after %d min',
+    (count, updateStrategy, minutes) => {
+      const owner = workload(
+        'StatefulSet',
+        { replicas: 3, updateStrategy },
+        { replicas: 3, updatedReplicas: 1 },
+      );
+      expect(
+        findingsIn([nodeA, owner, placed('web-2', 'a', { owner, minutes, status: crashing() })]),
+      ).toHaveLength(count);
+    },
+  );
+});
+
+const offered = (id, objects, input, runs = 0) =>
+  offerIn(
+    findingIn([nodeA, objects], { past: { inputs: { [id]: input }, runs: { [id]: runs } } }),
+    id,
+  );
+
+describe('correcting a selector', () => {
+  const typo = { spec: { nodeSelector: { disk: 'sdd' } } };
+  const offer = (options, input) =>
+    offered('correct-selector', pendingDeployment('web', options), input);
+
+  it('proposes the label that was meant, in a selector or an affinity', () => {
+    expect(offer(typo)).toMatchObject({
+      input: { value: 'disk=ssd' },
+      plan: { effect: expect.stringContaining('will fit a.') },
+    });
+    expect(offer({ spec: needing({ key: 'dsik', operator: 'In', values: ['ssd'] }) }).title).toBe(
+      'Make web select disk=ssd instead of dsik=ssd',
+    );
+  });
+
+  it("takes the approver's label instead", () => {
+    expect(offer(typo, ' kubernetes.io/os = linux ').diff.join('\n')).toMatch(
+      /\+ .*kubernetes.io\/os.*linux.*\n- .*disk: "sdd"/,
+    );
+  });
+
+  it.each([
+    [/Enter one to use/, { spec: { nodeSelector: { disk: 'optane' } } }, undefined],
+    [/key=value/, typo, 'ssd; reboot'],
+    [/still fit no node: a has disk=ssd/, typo, 'disk=nvme'],
+    [/still fit no node: a has only 4 cpu/, { ...typo, requests: { cpu: '9' } }, undefined],
+    [/admission adds it/, { podOptions: typo }, undefined],
+    [
+      /already selects on/,
+      { spec: { nodeSelector: { disk: 'sdd', 'kubernetes.io/os': 'linux' } } },
+      'kubernetes.io/os=linux',
+    ],
+  ])('refuses: %s', (reason, options, input) =>
+    expect(offer(options, input).refused).toMatch(reason),
+  );
+
+  it('refuses where there is no template to edit, or it would not roll out', () => {
+    const [web, ...rest] = pendingDeployment('web', typo);
+    const refusal = (objects) => offered('correct-selector', objects).refused;
+    expect(refusal(pending('web', typo))).toMatch(/no controller/);
+    expect(refusal(pending('web', { ...typo, owner: workload('Job') }))).toMatch(
+      /comes from Job web/,
+    );
+    expect(refusal(rest)).toMatch(/cannot be read/);
+    expect(refusal([{ ...web, spec: { ...web.spec, paused: true } }, rest])).toMatch(/paused/);
+  });
+});
+
+describe('setting requests', () => {
+  const large = {
+    container: { resources: { requests: { memory: '20Gi' }, limits: { cpu: '1' } } },
+  };
+  const offer = (options, input) =>
+    offered('set-requests', pendingDeployment('web', options), input);
+
+  it('proposes what the nearest node has free, and says when not all pods will fit', () => {
+    expect(offer({ ...large, replicas: 3 })).toMatchObject({
+      input: { value: 'memory=16Gi' },
+      plan: { effect: expect.stringContaining('only 1 of the 3') },
+    });
+  });
+
+  it("takes the approver's values instead", () => {
+    expect(offer(large, 'memory: 2Gi, cpu=500m').title).toMatch(/memory=2Gi cpu=500m$/);
+  });
+
+  it.each([
+    [/more than half/, { requests: { memory: '64Gi' } }, undefined],
+    [/not the one in the template/, { podOptions: large }, undefined],
+    [/like this/, large, 'memory=2GB'],
+    [/like this/, large, 'memory=-1Gi'],
+    [/like this/, large, 'constructor=1'],
+    [/less than 1Mi/, large, 'memory=512m'],
+    [/above the container's limit/, large, 'memory=1Gi cpu=2'],
+    [/still fit no node/, large, 'memory=17Gi'],
+  ])('refuses: %s', (reason, options, input) =>
+    expect(offer(options, input).refused).toMatch(reason),
+  );
+});
+
+describe('recreating a pod', () => {
+  const hung = (owner) => placed('web-0', 'a', { owner, status: waiting('ContainerCreating') });
+  const outdated = (options, spec) => {
+    const owner = workload('StatefulSet', spec, { replicas: 1, updateRevision: 'new' }, options);
+    return [
+      owner,
+      pending('web-0', {
+        owner,
+        requests: { cpu: '9' },
+        labels: { 'controller-revision-hash': 'old' },
+      }),
+    ];
+  };
+  const offer = (objects, runs) => offered('recreate-pod', objects, undefined, runs);
+  const daemons = workload('DaemonSet');
+
+  it('is offered when the template has been mended, or the start hung', () => {
+    expect(offer(outdated()).plan.effect).toMatch(/newer template.*will fit a/);
+    expect(offer([daemons, hung(daemons)]).refused).toBeNull();
+  });
+
+  it('is not offered when the same pod would come back', () => {
+    expect(offer(pendingDeployment('web', { requests: { cpu: '9' } }))).toBeUndefined();
+    expect(
+      offer(outdated({}, { updateStrategy: { rollingUpdate: { partition: 1 } } })),
+    ).toBeUndefined();
+  });
+
+  it.each([
+    [/no controller/, [hung()], 0],
+    [/would replace the pod is unknown/, [hung(daemons)], 0],
+    [/backoffLimit/, [workload('Job', {}, { active: 1 }), hung(workload('Job'))], 0],
+    [/was tried/, [daemons, hung(daemons)], 1],
+    [/still fit no node/, outdated({ requests: { cpu: '8' } }), 0],
+  ])('refuses: %s', (reason, objects, runs) =>
+    expect(offer(objects, runs).refused).toMatch(reason),
+  );
+});
