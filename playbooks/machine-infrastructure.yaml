@@ -150,11 +150,11 @@ causes:
   address-not-allocated:
     why: >-
       IP pool {{ pool }} ({{ poolKind }}) has given claim {{ name }} no
-      address{{ free == null ? "" : ", though it has " + string(free) + " free" }}. {{ report == "" ? "" : "The claim reports " + report + "." }}
+      address{{ free == null ? ", and does not say whether it is exhausted" : ", though it has " + string(free) + " free" }}. {{ report == "" ? "" : "The claim reports " + report + "." }}
     end: address not allocated
     steps:
       - text: The pool has a free address
-        check: 'free == null ? null : free > 0'
+        check: 'free == null ? free : free > 0'
         command: kubectl get {{ poolKind }} -A
       - text: Read the IPAM provider's log
         command: kubectl get pods -A -l cluster.x-k8s.io/provider

@@ -2,7 +2,7 @@ id: machine-joining
 summary: A Cluster API Machine whose VM runs but never becomes a Node, and etcd members in the way.
 symptoms:
   control-plane-blocked:
-    title: The control plane of {{ cluster }} is blocked by etcd
+    title: The control plane of {{ cluster }} is unhealthy
     severity: critical
     for: 20m
 causes:
@@ -11,7 +11,10 @@ causes:
       Its VM is provisioned, but no Node has {{ providerID == null ? "registered" : "registered with providerID " + providerID }}.
       Why {{ isFirst ? "the first control-plane node did not come up" : "the kubelet did not join" }}
       shows only on the host.
+      {{ loops ? "A MachineHealthCheck keeps replacing these Machines at its node startup timeout." : "" }}
     end: kubelet never joined
+    # From when the VM was ready.
+    for: 10m
     steps:
       - text: On the host, read the bootstrap log. Look for image pulls, certificates, the clock and an expired token
         command: sudo tail -n 100 /var/log/cloud-init-output.log
@@ -81,7 +84,7 @@ causes:
     remedies: [replace-registry-ca, replace-machine]
 
   control-plane-held:
-    why: '{{ kind }} {{ name }} neither scales nor rolls out while etcd is unhealthy.'
+    why: '{{ kind }} {{ name }} neither scales nor rolls out until it is healthy.'
     steps:
       - text: All control-plane nodes are up
         check: checks.controlPlane.ok
@@ -89,6 +92,13 @@ causes:
       - text: etcd has quorum
         check: checks.quorum.ok
         evidence: '{{ checks.quorum.note }}'
+
+  control-plane-component-down:
+    why: 'A control-plane component fails its preflight check: {{ report }}.'
+    end: component unhealthy
+    steps:
+      - text: In the workload cluster, read the log of the static pod that is failing
+        command: kubectl get pods -n kube-system -l tier=control-plane -o wide
 
   etcd-member-orphaned:
     why: >-

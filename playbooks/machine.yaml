@@ -15,7 +15,7 @@ symptoms:
     severity: critical
     for: 20m
   machine-unhealthy:
-    title: '{{ count > 1 ? string(count) + " unhealthy Machines are" : "Unhealthy Machine " + name + " is" }} not being replaced'
+    title: '{{ count > 1 ? string(count) + " Machines are" : "Machine " + name + " is" }} unhealthy, and not being replaced'
     severity: warning
     for: 20m
 causes:
@@ -126,6 +126,13 @@ causes:
       - text: Check the control-plane VMs and the load balancer or virtual IP in front of them
       - text: Check that the client certificate in the cluster's kubeconfig Secret has not expired
 
+  node-never-ready:
+    why: 'Node {{ node }} has joined, but is still NotReady, which holds up any rollout: {{ report }}.'
+    end: Node never Ready
+    steps:
+      - text: In the workload cluster, check that the CNI's pod runs on this node
+        command: kubectl get pods -A --field-selector spec.nodeName={{ node }}
+
   too-many-unhealthy:
     why: >-
       MachineHealthCheck {{ name }} has stopped replacing unhealthy Machines, because more are
@@ -156,5 +163,5 @@ causes:
     steps:
       - text: See whether its VM still exists. If it is lost, delete the Machine, and its owner makes another
         command: kubectl describe machine {{ name }} -n {{ ns }}
-      - text: A MachineHealthCheck that selects it would do that by itself
+      - text: A MachineHealthCheck that selects it would do that, unless too many Machines are unhealthy
         command: kubectl get machinehealthchecks -n {{ ns }}

@@ -1,5 +1,7 @@
 import { execFile } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 import { promisify } from 'node:util';
+import { Agent, request } from 'undici';
 import { pod, until, type Fields, type KubeObject } from '../cluster/index.ts';
 import { programPath } from '../programs/index.ts';
 import { freePort } from '../programs/ports.ts';
@@ -79,6 +81,22 @@ export class StackedEtcd {
       `--key=${key}`,
     ];
     return (await promisify(execFile)(await programPath('etcdctl'), [...flags, ...args])).stdout;
+  }
+
+  /** Raises NOSPACE through the gateway, as etcdctl can only disarm. */
+  async raiseAlarm(): Promise<void> {
+    const [first] = this.members.values();
+    const [cert, key] = [readFileSync(this.tls.cert), readFileSync(this.tls.key)];
+    const dispatcher = new Agent({ connect: { ca: cert, cert, key } });
+    const body = JSON.stringify({ action: 'ACTIVATE', alarm: 'NOSPACE', memberID: 1 });
+    const answer = await request(`${first?.clientUrl}/v3/maintenance/alarm`, {
+      method: 'POST',
+      body,
+      dispatcher,
+    });
+    const text = await answer.body.text();
+    await dispatcher.close();
+    if (answer.statusCode !== 200) throw new Error(`etcd raised no alarm: ${text}`);
   }
 
   /** As kubeadm joins a member. etcd refuses it for as long as another member is down. */

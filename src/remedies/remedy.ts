@@ -22,6 +22,8 @@ export interface Plan {
   writes: Write[];
   /** For high risk: what each approver must confirm because the API cannot show it. */
   attest?: string;
+  /** For high risk: the name that each approver types, where it is not the first write's target. */
+  confirmName?: string;
   input?: Input;
   /** The patches are taken back when the remedy's `isOver` says so, or after `forMs`. */
   temporary?: { subject: string; forMs?: number };

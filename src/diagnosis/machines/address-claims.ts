@@ -11,13 +11,30 @@ import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { allConditions, troubleIn, wordsOf } from './conditions.ts';
 import { explainIdleController } from './controllers.ts';
 import { explainPause } from './pause.ts';
-import { isMissing, isOwnedBy } from './relations.ts';
+import { isMissing } from './relations.ts';
 
-export function openClaimOf(owner: KubeObject, snapshot: Snapshot): AddressClaim | undefined {
-  const { name, namespace } = owner.metadata;
-  return snapshot
-    .list(AddressClaims, namespace)
-    .find((claim) => !claim.status.addressRef.name && isOwnedBy(claim, { kind: owner.kind, name }));
+function openClaims(snapshot: Snapshot): Map<string, AddressClaim> {
+  const open = snapshot.list(AddressClaims).filter(({ status }) => !status.addressRef.name);
+  return new Map(
+    open.flatMap((claim) =>
+      claim.metadata.ownerReferences.map(
+        ({ name }) => [`${claim.metadata.namespace}/${name}`, claim] as const,
+      ),
+    ),
+  );
+}
+
+/** Which of a Machine's objects owns its claims varies, but it has the object's name or the Machine's. */
+export function openClaimOf(
+  { metadata }: KubeObject,
+  snapshot: Snapshot,
+): AddressClaim | undefined {
+  const machine = metadata.ownerReferences.find(({ kind }) => kind === Machines.kind);
+  const open = snapshot.memo(openClaims);
+  return (
+    open.get(`${metadata.namespace}/${metadata.name}`) ??
+    open.get(`${metadata.namespace}/${machine?.name}`)
+  );
 }
 
 export function explainAddressClaim(claim: AddressClaim, snapshot: Snapshot): Blocker | undefined {

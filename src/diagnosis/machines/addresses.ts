@@ -1,6 +1,6 @@
 import { isIP } from 'node:net';
 import { type Machine, Machines } from '../../cluster/objects/cluster-api.ts';
-import { Nodes } from '../../cluster/objects/node.ts';
+import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { isReady } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { clusterKeyOf, clusterOf, isControlPlane, vmOf } from './relations.ts';
@@ -27,6 +27,20 @@ export function addressesOf(machine: Machine, snapshot: Snapshot): string[] {
   return [...new Set(all)].filter((ip) => ip !== endpoint || !isControlPlane(machine));
 }
 
+function byAddress<T extends Machine | Node>(holders: readonly T[]): Map<string, T[]> {
+  const index = new Map<string, T[]>();
+  for (const holder of holders) {
+    for (const ip of new Set(ipsIn(holder.status.addresses)))
+      index.set(ip, [...(index.get(ip)?.slice(0, 2) ?? []), holder]);
+  }
+  return index;
+}
+
+// Three holders of an address are enough to tell a conflict from a shared address.
+const machinesByAddress = (snapshot: Snapshot): Map<string, Machine[]> =>
+  byAddress(snapshot.list(Machines));
+const nodesByAddress = (snapshot: Snapshot): Map<string, Node[]> => byAddress(snapshot.list(Nodes));
+
 export interface Duplicate {
   address: string;
   holder: string;
@@ -44,9 +58,9 @@ export function duplicateOf(machine: Machine, snapshot: Snapshot): Duplicate | u
     if (address === endpoint) {
       return { address, holder: "the cluster's API endpoint", sameCluster: true };
     }
-    const has = ({ status }: { status: { addresses: readonly { address?: string }[] } }): boolean =>
-      status.addresses.some((entry) => entry.address === address);
-    const machines = snapshot.list(Machines).filter((other) => other !== machine && has(other));
+    const machines = (snapshot.memo(machinesByAddress).get(address) ?? []).filter(
+      (other) => other !== machine,
+    );
     // An address that many share is a NAT gateway's or a load balancer's.
     if (machines.length > 1) continue;
     const [other] = machines;
@@ -54,8 +68,8 @@ export function duplicateOf(machine: Machine, snapshot: Snapshot): Duplicate | u
       const sameCluster = clusterKeyOf(other) === cluster && !other.metadata.deletionTimestamp;
       return { address, holder: `Machine ${other.metadata.name}`, sameCluster };
     }
-    const [holder, another] = (workload?.list(Nodes) ?? []).filter(
-      (found) => found !== node && found.metadata.name !== machine.metadata.name && has(found),
+    const [holder, another] = (workload?.memo(nodesByAddress).get(address) ?? []).filter(
+      (found) => found !== node && found.metadata.name !== machine.metadata.name,
     );
     if (holder?.spec.providerID && !another) {
       const sameCluster = isReady(holder) && (homeOf(holder) ?? cluster) === cluster;

@@ -37,7 +37,8 @@ export function terminalFailureOf({ status }: Reporting): string | undefined {
 /** For these, False is the healthy answer. */
 const NEGATIVE = /^(Paused|Deleting|Updating|RollingOut|Remediating|Scaling(Up|Down))$/;
 const ERROR_REASON = /fail|error|unreachable|invalid|notfound|denied|exceed|insufficient|unauth/i;
-const ERROR_MESSAGE = /\b(failed|error|unable|cannot|denied|not found|exceeded|insufficient)\b/i;
+const ERROR_MESSAGE =
+  /\b(fail(ed|ure)|error|unable|cannot|denied|not found|exceeded|insufficient|time(d )?out|refused|forbidden)\b/i;
 /** Summaries that say nothing: "1 of 2 completed". */
 const COUNTER = /^\d+ of \d+ completed$/;
 

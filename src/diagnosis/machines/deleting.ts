@@ -1,6 +1,7 @@
 /** What a deleting Machine waits for, stage by stage. */
 import type { Machine } from '../../cluster/objects/cluster-api.ts';
 import type { Node } from '../../cluster/objects/node.ts';
+import { Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { because, type Blocker, type Explainer, waitingOn } from '../blocker.ts';
@@ -25,7 +26,10 @@ const TIMEOUT_IS_NEAR_MS = 30 * MINUTE;
 const TIMEOUT_GRACE_MS = 5 * MINUTE;
 
 export function explainDeletion(machine: Machine, snapshot: Snapshot): Blocker {
-  const stage = stageOf(machine, snapshot);
+  // The oldest releases record no stage, but a cordon shows that the drain has begun.
+  const stage =
+    stageOf(machine, snapshot) ??
+    (placementOf(machine, snapshot).node?.spec.unschedulable ? 'drain' : undefined);
   return (
     explainPause(machine, snapshot) ??
     (stage && explainStage(machine, stage, snapshot)) ??
@@ -51,7 +55,11 @@ function explainStage(machine: Machine, stage: Stage, snapshot: Snapshot): Block
     workload && node && (stage === 'drain' ? drain(node, workload) : detach(node, workload));
   if (seen) return seen;
   // Nothing is left to wait for, so the controller should have moved on.
-  if (workload && (!node || snapshot.origin === 'live')) return undefined;
+  const isWhole =
+    snapshot.origin === 'live'
+      ? workload?.sees(Pods)
+      : isMissing(machine.spec.infrastructureRef, machine, snapshot);
+  if (isWhole) return undefined;
   return explainLostConnection(machine, snapshot) ?? reported(machine, stage);
 }
 

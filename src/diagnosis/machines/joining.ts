@@ -9,6 +9,7 @@ import { addressesOf, duplicateOf } from './addresses.ts';
 import { allConditions, conditionWith, messageIn } from './conditions.ts';
 import { explainIdleController } from './controllers.ts';
 import { explainEtcd } from './etcd.ts';
+import { errorOf, explainProvided } from './provider.ts';
 import { caFaultOf, describeFault } from './registry-cas.ts';
 import {
   clusterKeyOf,
@@ -17,7 +18,9 @@ import {
   controlPlaneOf,
   isControlPlane,
   isJoining,
+  referred,
 } from './relations.ts';
+import { loopStartOf } from './restart-loop.ts';
 import { homeOf, placementOf } from './workload.ts';
 
 const UNINITIALIZED_TAINT = 'node.cloudprovider.kubernetes.io/uninitialized';
@@ -52,9 +55,22 @@ export function explainFailedJoin(machine: Machine, snapshot: Snapshot): Blocker
     return because(cause, { fault: describeFault(fault) }, { root });
   }
 
+  const infrastructure = referred(machine.spec.infrastructureRef, machine, snapshot);
+  if (infrastructure && errorOf(infrastructure))
+    return waitingOn(infrastructure, { explain: explainProvided });
+
+  const loopStart = loopStartOf(machine, snapshot);
+  const since =
+    loopStart ?? conditionWith(machine, 'InfrastructureReady', 'True')?.lastTransitionTime;
   const { host, port = 6443 } = clusterOf(machine, snapshot)?.spec.controlPlaneEndpoint ?? {};
-  const facts = { providerID: machine.spec.providerID, endpoint: host, port, isFirst };
-  return because('node-never-joined', facts, { root });
+  const facts = {
+    providerID: machine.spec.providerID,
+    endpoint: host,
+    port,
+    isFirst,
+    loops: Boolean(loopStart),
+  };
+  return because('node-never-joined', facts, { root, since });
 }
 
 /** Cluster API can neither link nor drain Nodes while it cannot reach their API server. */
@@ -68,6 +84,10 @@ export function explainLostConnection(machine: Machine, snapshot: Snapshot): Blo
   return because('workload-cluster-cut-off', facts, { root: clusterKeyOf(machine) });
 }
 
+function unclaimedNodes(workload: Snapshot): Node[] {
+  return workload.list(Nodes).filter((node) => !homeOf(node));
+}
+
 /** A Node that is this Machine's by its name, or by its address while nothing else claims it. */
 function unmatchedNodeOf(
   machine: Machine,
@@ -76,8 +96,7 @@ function unmatchedNodeOf(
 ): Node | undefined {
   const addresses = addressesOf(machine, snapshot);
   const names = [machine.metadata.name, machine.spec.infrastructureRef?.name];
-  return workload.list(Nodes).find((node) => {
-    if (homeOf(node)) return false;
+  return workload.memo(unclaimedNodes).find((node) => {
     if (names.includes(node.metadata.name.split('.')[0])) return true;
     return (
       !node.spec.providerID &&

@@ -11,9 +11,16 @@ import type { Condition } from '../../cluster/objects/fields.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
 import { controlPlaneChecks } from './checks.ts';
-import { allConditions, conditionWith, isError, messageIn, wordsOf } from './conditions.ts';
+import {
+  allConditions,
+  conditionWith,
+  isError,
+  messageIn,
+  troubleIn,
+  wordsOf,
+} from './conditions.ts';
 import { explainIdleController } from './controllers.ts';
-import { etcdTroubleOf, explainEtcd } from './etcd.ts';
+import { explainEtcd } from './etcd.ts';
 import { explainPause } from './pause.ts';
 import { explainProvided } from './provider.ts';
 import {
@@ -47,6 +54,27 @@ function creationFaultOf(owner: MachineGroup | ControlPlane): Condition | undefi
   );
 }
 
+/** A failing static pod is only an incident here while it holds up a rollout or a scale-up. */
+function componentFaultOf(controlPlane: ControlPlane): Condition | undefined {
+  const { spec, status } = controlPlane;
+  const updated = status.updatedReplicas ?? status.upToDateReplicas ?? status.replicas;
+  if (status.replicas === spec.replicas && updated === spec.replicas) return undefined;
+  return conditionWith(controlPlane, 'ControlPlaneComponentsHealthy', 'False');
+}
+
+function explainHealth(controlPlane: ControlPlane, snapshot: Snapshot): Blocker | undefined {
+  const etcd = explainEtcd(controlPlane, snapshot);
+  const fault = componentFaultOf(controlPlane);
+  if (etcd || !fault) return etcd;
+  const pods = controlPlaneMachines(controlPlane, snapshot).flatMap((machine) => {
+    const pod = troubleIn(allConditions(machine).filter(({ type }) => type.endsWith('PodHealthy')));
+    return pod ? `${pod.type} on ${machine.metadata.name} (${wordsOf(pod)})` : [];
+  });
+  return because('control-plane-component-down', {
+    report: pods.length > 0 ? pods : wordsOf(fault),
+  });
+}
+
 export function findStuckOwners(snapshot: Snapshot): Symptom[] {
   const clusters = snapshot.list(Clusters).flatMap((cluster) => {
     const { deletionTimestamp, creationTimestamp } = cluster.metadata;
@@ -55,8 +83,9 @@ export function findStuckOwners(snapshot: Snapshot): Symptom[] {
     return waits ? symptom('cluster-provisioning', cluster, creationTimestamp) : [];
   });
   const controlPlanes = snapshot.list(ControlPlanes).flatMap((controlPlane) => {
-    const trouble = etcdTroubleOf(controlPlane);
-    if (trouble?.status !== 'False' || controlPlane.metadata.deletionTimestamp) return [];
+    const trouble =
+      conditionWith(controlPlane, 'EtcdClusterHealthy', 'False') ?? componentFaultOf(controlPlane);
+    if (!trouble || controlPlane.metadata.deletionTimestamp) return [];
     // While Machines come and go, etcd is briefly unhealthy, and those Machines are watched anyway.
     const isChanging = controlPlaneMachines(controlPlane, snapshot).some(
       (machine) => isJoining(machine) || machine.metadata.deletionTimestamp || illnessOf(machine),
@@ -87,7 +116,7 @@ function explainBlockedControlPlane(controlPlane: ControlPlane, snapshot: Snapsh
   };
   return waitingOn(controlPlane, {
     reason: because('control-plane-held', facts),
-    explain: explainEtcd,
+    explain: explainHealth,
   });
 }
 
@@ -107,7 +136,7 @@ function explainShortfall(owner: MachineGroup | ControlPlane, snapshot: Snapshot
   const changing = controlPlaneMachines(owner, snapshot).find((machine) => !isUp(machine));
   if (changing) return waitingOn(changing, { reason });
   const controlPlane = controlPlaneOf(owner, snapshot);
-  return controlPlane ? waitingOn(controlPlane, { reason, explain: explainEtcd }) : reason;
+  return controlPlane ? waitingOn(controlPlane, { reason, explain: explainHealth }) : reason;
 }
 
 export function explainCluster(cluster: Cluster, snapshot: Snapshot): Blocker | undefined {

@@ -25,8 +25,7 @@ export function explainProvided(object: Provided, snapshot: Snapshot): Blocker {
   if (paused) return paused;
 
   const vm = vmOf({ kind: object.kind, name }, namespace, snapshot);
-  const vmWaits = deletionTimestamp ? vm?.metadata.deletionTimestamp : !vm?.status.ready;
-  if (vm && vmWaits) return waitingOn(vm, { explain: explainProvided });
+  if (vm && isBehind(vm, object, snapshot)) return waitingOn(vm, { explain: explainProvided });
 
   const claim = deletionTimestamp ? undefined : openClaimOf(object, snapshot);
   if (claim) return waitingOn(claim);
@@ -35,6 +34,19 @@ export function explainProvided(object: Provided, snapshot: Snapshot): Blocker {
     explainIdleController(object, snapshot) ??
     explainReport(object, object.kind, allConditions(object), snapshot)
   );
+}
+
+/** Whether the VM is what its VSphereMachine waits for, and says at least as much about it. */
+function isBehind(vm: VSphereVM, owner: Provided, snapshot: Snapshot): boolean {
+  if (owner.metadata.deletionTimestamp ? !vm.metadata.deletionTimestamp : vm.status.ready)
+    return false;
+  if (explainPause(vm, snapshot) ?? openClaimOf(vm, snapshot)) return true;
+  return Boolean(errorOf(vm)) || !errorOf(owner);
+}
+
+export function errorOf(object: Provided, conditions = allConditions(object)): string | undefined {
+  const trouble = troubleIn(conditions);
+  return terminalFailureOf(object) ?? (trouble && isError(trouble) ? wordsOf(trouble) : undefined);
 }
 
 /** The three waits for an address sound alike, and have nothing in common. */
@@ -50,7 +62,7 @@ const ADDRESS_WAITS: Record<string, string> = {
 export function explainReport(
   object: Provided,
   source: string,
-  conditions: readonly Condition[],
+  conditions: Condition[],
   snapshot: Snapshot,
 ): Blocker {
   const trouble = troubleIn(conditions);
@@ -64,13 +76,14 @@ export function explainReport(
   }
 
   const failure = terminalFailureOf(object);
-  const error = failure ?? (trouble && isError(trouble) ? wordsOf(trouble) : undefined);
+  const error = errorOf(object, conditions);
   const { deletionTimestamp, finalizers } = object.metadata;
   if (!deletionTimestamp && !error && Object.hasOwn(ADDRESS_WAITS, reason)) {
     return because(ADDRESS_WAITS[reason] as string, { source, reason }, { root: cluster });
   }
 
-  const report = error ?? latestWarning(object, snapshot)?.message;
+  const deleting = conditions.find((found) => found.type === 'Deleting' && isError(found));
+  const report = error ?? (messageIn(deleting) || latestWarning(object, snapshot)?.message);
   const facts = { source, report, finalizers, state: wordsOf(trouble), terminal: Boolean(failure) };
   const root = `${cluster} ${reason}`;
   if (deletionTimestamp) return because('provider-cannot-delete', facts, { root });

@@ -112,13 +112,11 @@ export function isMissing(
   return snapshot.sees(kindAt(reference), from.metadata.namespace);
 }
 
-export function isOwnedBy(
-  { metadata }: KubeObject,
-  owner: { kind: string; name: string },
-): boolean {
-  return metadata.ownerReferences.some(
-    ({ kind, name }) => kind === owner.kind && name === owner.name,
-  );
+function vmsByOwner(snapshot: Snapshot): Map<string, VSphereVM[]> {
+  return groupBy(snapshot.list(VSphereVMs), ({ metadata }) => {
+    const owner = metadata.ownerReferences.find(({ kind }) => kind === 'VSphereMachine');
+    return `${metadata.namespace}/${owner?.name ?? metadata.name}`;
+  });
 }
 
 /** The VSphereVM under a VSphereMachine. It is named after the Machine, not after its owner. */
@@ -128,5 +126,5 @@ export function vmOf(
   snapshot: Snapshot,
 ): VSphereVM | undefined {
   if (owner?.kind !== 'VSphereMachine') return undefined;
-  return snapshot.list(VSphereVMs, namespace).find((vm) => isOwnedBy(vm, owner));
+  return snapshot.memo(vmsByOwner).get(`${namespace}/${owner.name}`)?.[0];
 }

@@ -1,8 +1,9 @@
 /** Machines that had a Node, are broken, and are not being replaced. */
 import { type HealthCheck, HealthChecks, type Machine } from '../../cluster/objects/cluster-api.ts';
 import type { Condition } from '../../cluster/objects/fields.ts';
-import { controllerOf } from '../../cluster/objects/object.ts';
+import { conditionOf, controllerOf } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { MINUTE } from '../../text/duration.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import {
   allConditions,
@@ -23,22 +24,52 @@ import {
   machinesAround,
   referred,
 } from './relations.ts';
+import { placementOf } from './workload.ts';
 
-/** What marks a Machine as broken. It allocates nothing, as it runs on every Machine at each check. */
-export function illnessOf({ status }: Machine): Condition | undefined {
-  return status.conditions.find(isIllness);
+/** A Node that was ever Ready has a later transition than this after its Machine's creation. */
+const STARTUP_MS = 30 * MINUTE;
+
+/** What marks a Machine as broken. It runs on every Machine at each check. */
+export function illnessOf(machine: Machine): Condition | undefined {
+  for (const condition of machine.status.conditions) {
+    if (condition.status === 'False' && isIllness(condition, machine)) return condition;
+  }
+  return undefined;
 }
 
-function isIllness({ type, status, reason }: Condition): boolean {
-  if (status !== 'False') return false;
-  if (type === 'NodeHealthy') return reason === 'NodeNotFound' || reason === 'NodeDeleted';
-  return type === 'HealthCheckSucceeded';
+function isIllness(condition: Condition, machine: Machine): boolean {
+  const { type, reason } = condition;
+  if (type !== 'NodeHealthy') return type === 'HealthCheckSucceeded';
+  return reason === 'NodeNotFound' || reason === 'NodeDeleted' || wasNeverReady(condition, machine);
+}
+
+function wasNeverReady(
+  { type, message = '', lastTransitionTime = '' }: Condition,
+  { metadata }: Machine,
+): boolean {
+  const age = Date.parse(lastTransitionTime) - Date.parse(metadata.creationTimestamp ?? '');
+  return (
+    type === 'NodeHealthy' &&
+    age < STARTUP_MS &&
+    /condition Ready is False|Node\.Ready:/.test(message)
+  );
 }
 
 export function explainUnhealthy(machine: Machine, snapshot: Snapshot): Blocker {
   const root = clusterKeyOf(machine);
   const paused = explainPause(machine, snapshot);
   if (paused) return paused;
+
+  const illness = illnessOf(machine);
+  if (illness && wasNeverReady(illness, machine)) {
+    const { node } = placementOf(machine, snapshot);
+    const report = messageIn((node && conditionOf(node, 'Ready')) ?? illness);
+    return because(
+      'node-never-ready',
+      { node: machine.status.nodeRef?.name, report },
+      { root, alsoStuck: node && [node] },
+    );
+  }
 
   const blocked = blockedHealthCheckOf(machine, snapshot);
   const owner = conditionWith(machine, 'OwnerRemediated', 'False');
@@ -52,7 +83,7 @@ export function explainUnhealthy(machine: Machine, snapshot: Snapshot): Blocker 
       (other.metadata.deletionTimestamp || (isControlPlane(other) && isJoining(other))),
   );
   const facts = {
-    report: terminalFailureOf(machine) ?? wordsOf(illnessOf(machine)),
+    report: terminalFailureOf(machine) ?? wordsOf(illness),
     owner: controller ? `${controller.kind} ${controller.name}` : 'Its owner',
     refusal: messageIn(owner),
   };

@@ -10,6 +10,7 @@ import {
   troubleIn,
   wordsOf,
 } from './conditions.ts';
+import { openClaimOf } from './address-claims.ts';
 import { explainIdleController } from './controllers.ts';
 import { explainFailedJoin } from './joining.ts';
 import { explainPause } from './pause.ts';
@@ -63,7 +64,11 @@ export function explainReference(
   snapshot: Snapshot,
 ): Blocker {
   const object = referred(reference, holder, snapshot);
-  if (object) return waitingOn(object, { explain: explainProvided });
+  // A terminal failure stays on the Machine after the provider's object has lost it.
+  const isTold = object && (!terminalFailureOf(holder) || terminalFailureOf(object));
+  if (isTold) return waitingOn(object, { explain: explainProvided });
+  const claim = openClaimOf(holder, snapshot);
+  if (claim) return waitingOn(claim);
 
   const mirrored = allConditions(holder).filter(({ type }) => type === 'InfrastructureReady');
   const isTelling = /^(?!WaitingForInfrastructure$|DoesNotExist$)./.test(
@@ -71,7 +76,7 @@ export function explainReference(
   );
   const isSaidMissing = mirrored.some(({ reason }) => reason === 'DoesNotExist');
   // A dump may hold only some objects of a kind.
-  const isTrusted = snapshot.origin === 'live' || !isTelling;
+  const isTrusted = !terminalFailureOf(holder) && (snapshot.origin === 'live' || !isTelling);
   if (reference && (isSaidMissing || (isTrusted && isMissing(reference, holder, snapshot)))) {
     return missing(holder, reference);
   }

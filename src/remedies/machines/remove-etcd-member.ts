@@ -82,6 +82,7 @@ export const removeEtcdMember: Remedy = {
       title: `Remove etcd member ${member.name} (${member.id})`,
       effect: `etcd keeps its quorum, with ${healthy} of ${left.length} members healthy, and a new control-plane node can join. A Machine whose join has already given up must then be replaced.`,
       attest: `A recent etcd snapshot exists, and the VM of ${member.name} is gone for good.`,
+      confirmName: member.name,
       writes: [
         { type: 'etcd-member', target: targetOf(pod, workload), id: member.id, name: member.name },
       ],

@@ -4,7 +4,6 @@ import { Attachments } from '../../cluster/objects/storage.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { isUnreachable } from '../../diagnosis/deletions/dead-node.ts';
 import { hooksOf } from '../../diagnosis/machines/hooks.ts';
-import { explainPause } from '../../diagnosis/machines/pause.ts';
 import {
   isControlPlane,
   isMissing,
@@ -20,10 +19,10 @@ import { deletion } from '../writes/delete.ts';
 import { patch } from '../writes/patch.ts';
 import { machineIn, UNSEEN } from './subject.ts';
 
+/** A paused Machine never gets here, as the pause is then its root cause. */
 function machineObjection(machine: Machine, snapshot: Snapshot): string | undefined {
   if (isControlPlane(machine))
     return 'It is a control-plane Machine, and its etcd member could stay behind.';
-  if (explainPause(machine, snapshot)) return 'It is paused. Resume it instead.';
   const [hook] = [...hooksOf(machine, 'pre-drain'), ...hooksOf(machine, 'pre-terminate')];
   if (hook) return `It still has the hook ${hook.name}.`;
 

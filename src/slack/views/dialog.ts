@@ -18,8 +18,8 @@ const INPUT_LIMIT = 3000;
 const GENERAL_ATTESTATION = 'I have checked that this is safe.';
 
 /** What a high-risk approver types, to show that they know which object they are about to change. */
-export function nameToType({ writes }: Plan): string {
-  return writes[0]?.target.name ?? '';
+export function nameToType({ confirmName, writes }: Plan): string {
+  return confirmName ?? writes[0]?.target.name ?? '';
 }
 
 /** Shows a plan for approval. For a remedy that lacks a usable value, it asks only for that. */
