@@ -54,6 +54,15 @@ const playbookFolder = (): Option =>
 
 const config = (): Option => new Option('--config <file>', 'the configuration file');
 
+const roles = (): Option =>
+  new Option(
+    '--roles <list>',
+    'which of slack, checks and remedies to run (default: all)',
+  ).argParser(list);
+
+const clusters = (): Option =>
+  new Option('--clusters <list>', 'which clusters to work on (default: all)').argParser(list);
+
 program
   .command('serve')
   .description('run the bot: check, alert in Slack, and fix on approval')
@@ -61,8 +70,8 @@ program
   .addOption(playbookFolder())
   .option('--every <duration>', 'how often to check (default: 15s)', duration)
   .addOption(stuckAfter())
-  .option('--roles <list>', 'which of slack, checks and remedies to run (default: all)', list)
-  .option('--clusters <list>', 'which clusters to work on (default: all)', list)
+  .addOption(roles())
+  .addOption(clusters())
   .action(lazily(async () => (await import('./serve/serve.ts')).serve));
 
 program
@@ -72,6 +81,17 @@ program
   .option('--incident <id>', "only this incident's records")
   .option('--verify [file]', 'check the hash chain, in Redis or in an export')
   .action(lazily(async () => (await import('./audit.ts')).audit));
+
+program
+  .command('doctor')
+  .description('check Slack, Redis and the clusters as `serve` would use them; changes nothing')
+  .addOption(config())
+  .addOption(playbookFolder())
+  .addOption(roles())
+  .addOption(clusters())
+  .addOption(outputFormat())
+  .addHelpText('after', '\nExits 0 when no check fails, 1 when one does, and 2 on an error.')
+  .action(lazily(async () => (await import('./doctor/doctor.ts')).doctor));
 
 program
   .command('rbac')

@@ -1,6 +1,6 @@
-import { type Environment, stateFolderFrom, variable } from '../config/environment.ts';
+import { type Environment, stateFolderFrom } from '../config/environment.ts';
 import type { RedisSettings } from '../config/schema.ts';
-import { RedisAddress } from '../incidents/redis/connect.ts';
+import { RedisAddress, redisUrlFrom } from '../incidents/redis/connect.ts';
 import { Database } from '../incidents/redis/database.ts';
 import { privateRedis } from '../incidents/redis/private-server.ts';
 
@@ -15,7 +15,7 @@ export async function openStorage(
   settings: RedisSettings,
   environment: Environment,
 ): Promise<Storage> {
-  const url = variable(environment, 'REDIS_URL') ?? (settings.sentinel && 'redis://sentinel');
+  const url = redisUrlFrom(settings, environment);
   const own = url ? undefined : await privateRedis(stateFolderFrom(environment));
   const address = new RedisAddress(own?.socket ?? url ?? '', settings);
   const database = new Database(await address.prompt(), address.prefix);

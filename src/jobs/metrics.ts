@@ -1,8 +1,23 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { collectDefaultMetrics, Counter, Gauge, Histogram, Registry } from 'prom-client';
+import type { ClusterStatus, TemporaryChange } from '../incidents/cluster-status.ts';
+import type { Incident } from '../incidents/incident.ts';
 import type { Stores } from '../incidents/stores.ts';
 import type { Queues } from './queues.ts';
 import { SEVERITIES } from '../playbooks/schema.ts';
 import { SECOND } from '../text/duration.ts';
+
+/** The queues' connection waits for Redis without end, and a scrape must not. */
+const READ_WITHIN_MS = 5 * SECOND;
+
+interface State {
+  open: Incident[];
+  statuses: (ClusterStatus | undefined)[];
+  changes: (TemporaryChange[] | undefined)[];
+  depths: [string, number][];
+  undelivered: number;
+  isFrozen: boolean;
+}
 
 /** Counters are this process's own. Gauges come from Redis, so every replica reports the same. */
 export class Metrics {
@@ -25,7 +40,8 @@ export class Metrics {
   readonly jobFailures = this.#counter(
     'unstick_job_failures_total',
     'Jobs that ended in an error.',
-    'job',
+    // Prometheus keeps the label `job` for itself.
+    'task',
   );
   readonly slackFailures = this.#counter(
     'unstick_slack_failures_total',
@@ -71,26 +87,57 @@ export class Metrics {
     return this.#registry.contentType;
   }
 
+  /** Only a process with the Slack role has this gauge. */
+  watchSlack(isConnected: () => boolean): void {
+    new Gauge({
+      name: 'unstick_slack_connected',
+      help: 'Whether this process can hear from Slack.',
+      registers: this.#registers,
+      collect() {
+        this.set(Number(isConnected()));
+      },
+    });
+  }
+
   async text(): Promise<string> {
-    const isUp = await this.#readRedis().then(
-      () => true,
-      () => false,
-    );
-    this.#redisUp.set(Number(isUp));
+    const state = await Promise.race([
+      this.#read(),
+      sleep(READ_WITHIN_MS, undefined, { ref: false }),
+    ]).catch(() => undefined);
+    // In one go, as scrapes overlap. What is unknown is left out, since 0 would be good news.
+    for (const gauge of Object.values(this.#stored)) {
+      gauge.reset();
+      gauge.remove({});
+    }
+    if (state) this.#show(state);
+    this.#redisUp.set(Number(state !== undefined));
     return this.#registry.metrics();
   }
 
-  async #readRedis(): Promise<void> {
+  async #read(): Promise<State> {
     const { clusters, stores } = this;
-    const gauges = this.#stored;
-    const now = Date.now();
-    for (const gauge of Object.values(gauges)) gauge.reset();
-    const [open, statuses, changes] = await Promise.all([
+    const [open, statuses, changes, undelivered, freeze] = await Promise.all([
       stores.incidents.open(clusters),
       stores.statuses.of(clusters),
       stores.statuses.temporaryChanges(clusters),
+      stores.incidents.undelivered(),
+      stores.brakes.frozen(),
     ]);
+    const depths = await this.queues.depths();
+    return {
+      open,
+      statuses,
+      changes,
+      depths,
+      undelivered: undelivered.length,
+      isFrozen: freeze !== undefined,
+    };
+  }
 
+  #show({ open, statuses, changes, depths, undelivered, isFrozen }: State): void {
+    const { clusters } = this;
+    const gauges = this.#stored;
+    const now = Date.now();
     clusters.forEach((cluster, at) => {
       for (const severity of SEVERITIES) {
         const alike = open.filter(
@@ -103,10 +150,9 @@ export class Metrics {
       gauges.blindSpots.set({ cluster }, statuses[at]?.blindSpots.length ?? 0);
       gauges.overdue.set({ cluster }, overdue?.length ?? 0);
     });
-    gauges.undelivered.set((await stores.incidents.undelivered()).length);
-    gauges.frozen.set(Number((await stores.brakes.frozen()) !== undefined));
-    for (const [queue, depth] of await this.queues.depths())
-      gauges.queueDepth.set({ queue }, depth);
+    gauges.undelivered.set(undelivered);
+    gauges.frozen.set(Number(isFrozen));
+    for (const [queue, depth] of depths) gauges.queueDepth.set({ queue }, depth);
   }
 
   #counter(name: string, help: string, ...labelNames: string[]): Counter {

@@ -89,7 +89,7 @@ export class Workers {
       autorun: false,
     });
     worker.on('failed', (job, error) => {
-      metrics.jobFailures.inc({ job: job?.name ?? 'unknown' });
+      metrics.jobFailures.inc({ task: job?.name ?? 'unknown' });
       log.error({ queue, job: job?.name, error }, 'A job failed, and will be tried again');
     });
     return worker.on('error', (error) =>

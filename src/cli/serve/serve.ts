@@ -2,9 +2,16 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { ClusterApi } from '../../cluster/api/api.ts';
 import { LiveSource } from '../../cluster/live/live-source.ts';
-import { listenFrom, slackCredentialsFrom, variable } from '../../config/environment.ts';
+import {
+  listenFrom,
+  slackCredentialsFrom,
+  stateFolderFrom,
+  variable,
+} from '../../config/environment.ts';
 import { type Flags, loadSettings } from '../../config/load.ts';
 import { UserError } from '../../errors.ts';
+import { redisUrlFrom } from '../../incidents/redis/connect.ts';
+import { privateRedis } from '../../incidents/redis/private-server.ts';
 import { storesIn } from '../../incidents/stores.ts';
 import type { Context } from '../../jobs/context.ts';
 import { checksDuty, remediesDuty } from '../../jobs/duties.ts';
@@ -16,11 +23,12 @@ import { loadLibrary } from '../../playbooks/library.ts';
 import { SECOND } from '../../text/duration.ts';
 import { chosen, fleetOf, type Member } from '../fleet.ts';
 import { openStorage } from '../storage.ts';
+import { endpointsOf } from './health.ts';
 import { serveHttp } from './http.ts';
-import type { SlackRole } from './slack-role.ts';
+import { watchRedis } from './redis-watch.ts';
+import { NO_CHANNEL, type Role, ROLES } from './roles.ts';
 
-const ROLES = ['slack', 'checks', 'remedies'] as const;
-type Role = (typeof ROLES)[number];
+const LOG_LEVELS = ['debug', 'info', 'warn', 'error'];
 
 /** Kubernetes kills a pod 30 s after asking it to stop. An unfinished run is taken over safely. */
 const STOP_WITHIN_MS = 20 * SECOND;
@@ -38,14 +46,13 @@ export async function serve(options: Options): Promise<number> {
   const library = loadLibrary({ folder: options.playbooks, settings: settings.playbooks });
   const listen = listenFrom(env);
   const credentials = roles.includes('slack') ? slackCredentialsFrom(env) : undefined;
-  if (credentials && !settings.routes.fallback.channel) {
-    throw new UserError('Set UNSTICK_CHANNEL to the ID or name of the channel for cards.');
-  }
+  if (credentials && !settings.routes.fallback.channel) throw new UserError(NO_CHANNEL);
   const members = await fleetOf(settings, env);
   const fleet = members.map(({ name }) => name);
   const clusters = chosen(fleet, options.clusters, '--clusters');
 
-  const log = createLog(variable(env, 'UNSTICK_LOG_LEVEL'));
+  const level = variable(env, 'UNSTICK_LOG_LEVEL')?.toLowerCase() ?? 'info';
+  const log = createLog(chosen(LOG_LEVELS, [level], 'UNSTICK_LOG_LEVEL')[0]);
   // A bot that has lost a part of itself must be restarted, not go quiet.
   process.on('uncaughtException', (error) => {
     log.fatal(
@@ -77,17 +84,30 @@ export async function serve(options: Options): Promise<number> {
     [...(slack ? [slack.duty] : []), ...own.flatMap((member) => dutiesFor(member, roles, context))],
     context,
   );
+  if (slack) context.metrics.watchSlack(() => slack.isConnected());
   const server = await serveHttp(listen, endpointsOf(workers, slack, context), context);
   const stopAsked = Promise.race(['SIGINT', 'SIGTERM'].map((signal) => once(process, signal)));
   await workers.start();
+  const isPrivate = !redisUrlFrom(settings.redis, env);
+  const unwatch = watchRedis(
+    context,
+    isPrivate ? () => privateRedis(stateFolderFrom(env)) : undefined,
+  );
   if (roles.includes('checks')) for (const cluster of clusters) queues.check(cluster);
   log.info({ roles, clusters, listen: server?.address() }, 'Unstick is running');
 
   await stopAsked;
   log.info('Stopping');
+  // The server stays up meanwhile, unready, so that a click on its way is still answered.
+  const finished = await Promise.race([
+    Promise.allSettled([slack?.stop(), workers.stop()]),
+    sleep(STOP_WITHIN_MS),
+  ]);
+  if (!finished) log.warn('Some jobs did not finish. The next worker takes them over');
   server?.close();
-  await Promise.race([Promise.allSettled([slack?.stop(), workers.stop()]), sleep(STOP_WITHIN_MS)]);
+  await unwatch();
   await storage.close();
+  log.info('Stopped');
   return 0;
 }
 
@@ -98,25 +118,4 @@ function dutiesFor({ name, access }: Member, roles: readonly Role[], context: Co
     ...(roles.includes('checks') ? [checksDuty(own)] : []),
     ...(roles.includes('remedies') && context.settings.remedies.enabled ? [remediesDuty(own)] : []),
   ];
-}
-
-function endpointsOf(
-  workers: Workers,
-  slack: SlackRole | undefined,
-  { database }: Context,
-): Parameters<typeof serveHttp>[1] {
-  const hasRedis = (): Promise<boolean> =>
-    database.redis.ping().then(
-      () => true,
-      () => false,
-    );
-  return {
-    slack: slack?.handler && { path: slack.eventsPath, handler: slack.handler },
-    unhealthy: async () => ((await hasRedis()) ? workers.stalled() : []),
-    unready: async () => [
-      ...((await hasRedis()) ? await workers.stalled() : ['Redis does not answer.']),
-      ...(slack?.isConnected() === false ? ['The socket to Slack is closed.'] : []),
-      ...(workers.isRunning ? [] : ['The workers are not running.']),
-    ],
-  };
 }

@@ -9,7 +9,9 @@ import { channelId } from '../../slack/channels.ts';
 import { notifyDuty } from '../../slack/delivery/notify.ts';
 import { Placements } from '../../slack/delivery/placements.ts';
 import { People } from '../../slack/people.ts';
-import { signIn, type Workspace } from '../../slack/web.ts';
+import { signIn, SLACK_TIMEOUT_MS, type Workspace } from '../../slack/web.ts';
+import { SECOND } from '../../text/duration.ts';
+import { NO_APPROVERS } from './roles.ts';
 
 export interface SlackRole extends Listener {
   duty: Duty;
@@ -21,22 +23,30 @@ export async function startSlackRole(
   address: RedisAddress,
   context: Context,
 ): Promise<SlackRole> {
-  const workspace = await signIn(credentials, context.log);
+  // The Slack clients log each failure that they go on to throw, and one line is enough for a fault.
+  const log = context.log.child({}, { level: 'error' });
+  const speakUp = (): void => void (log.level = context.log.level);
+  setTimeout(speakUp, SLACK_TIMEOUT_MS + SECOND).unref();
+
+  const workspace = await signIn(credentials, log);
   const channels = await channelIds(workspace, context);
   const asker = new Asker(context.queues, address.patient());
   await asker.start();
   const slack = {
     ...context,
+    log,
     workspace,
     asker,
     people: new People(workspace),
     placements: new Placements(context.database),
   };
   if (context.settings.routes.all.every(({ approvers }) => approvers.length === 0)) {
-    context.log.warn('Nobody may approve a fix. Set UNSTICK_APPROVERS to user or user-group IDs.');
+    context.log.warn(NO_APPROVERS.join('. '));
   }
+  const listener = await listenToSlack(credentials, slack);
+  speakUp();
   return {
-    ...(await listenToSlack(credentials, slack)),
+    ...listener,
     duty: notifyDuty(channels, slack),
     eventsPath: EVENTS_PATH,
   };

@@ -1,5 +1,8 @@
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import { readFileSync } from 'node:fs';
+import { isIP } from 'node:net';
+import { unescape } from 'node:querystring';
+import { type Environment, variable } from '../../config/environment.ts';
 import type { RedisSettings } from '../../config/schema.ts';
 import { messageOf, UserError } from '../../errors.ts';
 import { SECOND } from '../../text/duration.ts';
@@ -9,6 +12,32 @@ export type Connection = Redis | Cluster;
 /** Short enough to tell a person, within Slack's three seconds, that their click was not recorded. */
 const COMMAND_TIMEOUT_MS = 2 * SECOND;
 const CONNECT_TIMEOUT_MS = 10 * SECOND;
+
+const URL_FAULT =
+  'REDIS_URL must look like redis://host:6379, or rediss://… for TLS. Put a password with special characters in REDIS_PASSWORD.';
+
+/** By what Redis or Node says. */
+const FIXES: [RegExp, string][] = [
+  [/WRONGPASS|NOAUTH|invalid password/, 'Check the password in REDIS_URL or REDIS_PASSWORD.'],
+  [/NOPERM/, "Let its user run every command on the bot's keys."],
+  [/MOVED/, 'It is a Redis Cluster: set redis.cluster to true.'],
+  [/cluster support disabled/, 'It is no Redis Cluster: take out redis.cluster.'],
+  [/altnames/, 'Use the name on its certificate.'],
+  [/certificate/, 'Set redis.caFile to the CA that signed its certificate.'],
+  [/sentinels/, 'Check redis.sentinel.'],
+  [/ECONNRESET/, 'If it needs TLS, start REDIS_URL with rediss://.'],
+];
+
+/** Undefined when the bot is to run its own Redis. */
+export function redisUrlFrom(
+  settings: RedisSettings,
+  environment: Environment,
+): string | undefined {
+  const location = variable(environment, 'REDIS_URL') ?? (settings.sentinel && 'redis://sentinel');
+  const password = variable(environment, 'REDIS_PASSWORD');
+  if (!location || !password || !URL.canParse(location)) return location;
+  return Object.assign(new URL(location), { password: encodeURIComponent(password) }).href;
+}
 
 /** How to reach Redis, whichever way it is deployed. */
 export class RedisAddress {
@@ -42,11 +71,15 @@ export class RedisAddress {
         connection.once('ready', resolve).once('error', reject);
         setTimeout(() => reject(new Error('no answer')), CONNECT_TIMEOUT_MS).unref();
       });
+      // Being connected does not show that this server has the bot's keys, or lets it use them.
+      await connection.exists(`${this.prefix}:format`);
       return connection;
     } catch (error) {
       connection.disconnect();
-      const reason = messageOf(error) || (error as NodeJS.ErrnoException).code;
-      throw new UserError(`Cannot reach Redis at ${this.shown} (${reason}). Check REDIS_URL.`);
+      const cause = (error as { lastNodeError?: unknown }).lastNodeError ?? error;
+      const reason = messageOf(cause) || String((cause as NodeJS.ErrnoException).code);
+      const fix = FIXES.find(([sign]) => sign.test(reason))?.[1] ?? 'Check REDIS_URL.';
+      throw new UserError(`Cannot reach Redis at ${this.shown} (${reason}). ${fix}`);
     }
   }
 
@@ -62,6 +95,8 @@ export class RedisAddress {
       ? new Cluster([{ host: options.host, port: options.port }], {
           redisOptions: options,
           enableOfflineQueue,
+          // Certificates are for the nodes' names, which ioredis would replace by their addresses.
+          dnsLookup: (name, found) => found(null, name),
         })
       : new Redis({ ...options, enableOfflineQueue });
     // Whoever sends a command hears of the failure. Unheard, ioredis prints every retry.
@@ -69,16 +104,25 @@ export class RedisAddress {
   }
 }
 
-function optionsFrom(location: string, { caFile, sentinel }: RedisSettings): RedisOptions {
+function optionsFrom(location: string, { caFile, sentinel, cluster }: RedisSettings): RedisOptions {
   const url = URL.canParse(location) ? new URL(location) : undefined;
-  if (!url || !['redis:', 'rediss:'].includes(url.protocol)) {
-    throw new UserError('REDIS_URL must look like redis://host:6379, or rediss://… for TLS.');
-  }
-  const tls = url.protocol === 'rediss:' ? { ca: caFile && readCa(caFile) } : undefined;
-  const password = decodeURIComponent(url.password) || undefined;
+  // An unescaped / ? or # in a password ends the host early, and the password would be shown as it.
+  const isWhole = url?.hostname && !`${url.pathname}${url.search}${url.hash}`.includes('@');
+  if (!url || !isWhole || !['redis:', 'rediss:'].includes(url.protocol))
+    throw new UserError(URL_FAULT);
+  if (caFile && url.protocol === 'redis:')
+    throw new UserError(
+      'redis.caFile is set, but REDIS_URL would not use TLS. Start it with rediss://.',
+    );
+
+  const endpoint = endpointOf(url);
+  // Hosted services route by the server name, which Node does not send unasked.
+  const servername = sentinel || cluster || isIP(endpoint.host) ? undefined : endpoint.host;
+  const tls = url.protocol === 'rediss:' ? { ca: caFile && readCa(caFile), servername } : undefined;
+  const password = unescape(url.password) || undefined;
   return {
-    ...endpointOf(url),
-    username: decodeURIComponent(url.username) || undefined,
+    ...endpoint,
+    username: unescape(url.username) || undefined,
     password,
     db: Number(url.pathname.slice(1)) || 0,
     tls,
