@@ -1,7 +1,7 @@
 import { refOf } from '../cluster/objects/object.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 import type { Symptom } from '../diagnosis/blocker.ts';
-import { type Chain, follow } from '../diagnosis/chain.ts';
+import { type Chain, follow, type Link } from '../diagnosis/chain.ts';
 import { groupBy } from '../diagnosis/indexes.ts';
 import { isMarked } from '../diagnosis/marks.ts';
 import { subjectOf } from '../diagnosis/owners.ts';
@@ -89,11 +89,15 @@ function trace(
   const waited = (from: number, limit = 0): boolean =>
     snapshot.now - from >= (stuckAfterMs ?? limit);
 
+  // A link above the root may know that things were still moving a moment ago.
+  const isDue = (link: Link): boolean => {
+    const limit =
+      link.cause && (link.since || link === chain.root) ? library.cause(link.cause).for : undefined;
+    return limit === undefined || waited(Date.parse(link.since ?? '') || sinceMs, limit);
+  };
+
   const overdue =
-    !cause.quiet &&
-    waited(sinceMs, waitMs) &&
-    symptom.id !== ASKED &&
-    (cause.for === undefined || waited(Date.parse(chain.root.since ?? '') || sinceMs, cause.for));
+    !cause.quiet && symptom.id !== ASKED && waited(sinceMs, waitMs) && chain.links.every(isDue);
   return { ...chain, symptom, severity, sinceMs, overdue };
 }
 
