@@ -107,7 +107,7 @@ causes:
   machine-never-joins:
     why: >-
       NodePool {{ pool }} launched a machine{{ claim == null ? "" : " for NodeClaim " + claim }}, but
-      it has not registered as a Node{{ attempts > 1 ? "; nor did the " + plural(attempts - 1, "one") + " before it" : "" }}.
+      it has not registered as a Node{{ attempts > 1 ? "; nor did " + plural(attempts - 1, "machine") + " before it" : "" }}.
       The fault is in its boot, its network or its right to join.
     end: never joined
     for: 10m
@@ -127,7 +127,8 @@ causes:
   node-not-initialized:
     why: 'Node {{ node }} of NodePool {{ pool }} has joined but is not usable: {{ problem }}'
     end: not initialized
-    for: 10m
+    # GPU drivers and Windows images take about 10 minutes to install.
+    for: 15m
     steps:
       - text: The node is Ready, with its startup taints gone and its devices registered
         check: 'false'
@@ -140,7 +141,8 @@ causes:
   new-node-does-not-fit:
     why: >-
       Karpenter {{ attempts > 1 ? "has made " + string(attempts) + " nodes for it in turn, and it was scheduled on none" : "made node " + node + " for it, but it does not fit there" }}.
-      {{ tiny ? "Its requests are missing or tiny, so it gets the smallest machines, which system pods fill." : "The scheduler says: " + scheduler }}
+      {{ tiny ? "Its requests are missing or tiny, so it gets the smallest machines, which system pods fill." : size(obstacles) > 0 ? "The node" : "The scheduler says: " + scheduler }}
+      {{ tiny ? [] : obstacles }}{{ !tiny && size(obstacles) > 0 ? "." : "" }}
     end: node does not fit
     for: 10m
     steps:
@@ -161,7 +163,7 @@ causes:
         evidence: '{{ stage }}'
         command: kubectl describe node {{ node }}
     warnings: &keep-finalizer
-      - Do not remove the karpenter.sh/termination finalizer. The machine could run on, billed and unmanaged.
+      - Do not remove the karpenter.sh/termination finalizer. The machine would keep running, unmanaged.
 
   instance-not-terminating:
     why: >-

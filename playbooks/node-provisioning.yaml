@@ -64,7 +64,7 @@ causes:
     why: >-
       No instance type {{ confirmed ? "meets" : "appears to meet" }} the requirements of NodePool
       {{ pool }}{{ size(suspects) > 0 ? ":" : "" }} {{ suspects }}.
-      {{ size(inUse) > 0 ? "No node is there; they are in" : "" }} {{ inUse }}{{ size(inUse) > 0 ? "." : "" }}
+      {{ size(inUse) > 0 ? "The existing nodes are in" : "" }} {{ inUse }}{{ size(inUse) > 0 ? "." : "" }}
     end: no instance type
     steps:
       - text: The pool's requirements leave an instance type
@@ -116,7 +116,8 @@ causes:
 
   request-exceeds-instances:
     why: >-
-      It requests {{ need }}, more than {{ size(types) > 0 ? "Karpenter expects to be free on" : "any instance type has" }}
+      It requests {{ need }}{{ size(daemons) > 0 ? " (and DaemonSets add " : "" }}{{ daemons }}{{ size(daemons) > 0 ? ")" : "" }},
+      more than {{ size(types) > 0 ? "Karpenter expects to be free on" : "any instance type has" }}
       {{ size(types) > 0 ? types : [pool == null ? "on offer" : "in NodePool " + pool] }}{{ size(types) > 0 && pool != null ? ", all that NodePool " + pool + " allows it" : "" }}{{ size(sizing) > 0 ? ", which requires " : "" }}{{ sizing }}.
       {{ real == null ? "" : "A real one has " + real + ", but Karpenter deducts an assumed memory overhead (7.5% by default) first." }}
     end: no machine is large enough

@@ -96,33 +96,30 @@ describe.each([
     });
   });
 
-  it.runIf(version === 'v1')(
-    'finds another size once the pin is swapped for its family',
-    async () => {
-      const nodeSelector = {
-        'node.kubernetes.io/instance-type': 'gp.medium',
-        'topology.kubernetes.io/zone': 'hel1-dc2',
-      };
-      const requests = { cpu: '250m', memory: '256Mi' };
-      await cluster.client.apply(
-        namespace('pinned'),
-        nodePool('web'),
-        deployment('pinned/web', { pool: 'web', requests, spec: { nodeSelector } }),
-      );
+  it('finds another size once the pin is swapped for its family', async () => {
+    const nodeSelector = {
+      'node.kubernetes.io/instance-type': 'gp.medium',
+      'topology.kubernetes.io/zone': 'hel1-dc2',
+    };
+    const requests = { cpu: '250m', memory: '256Mi' };
+    await cluster.client.apply(
+      namespace('pinned'),
+      nodePool('web', undefined, version),
+      deployment('pinned/web', { pool: 'web', requests, spec: { nodeSelector } }),
+    );
 
-      await bot.apply(await offerAbout('pinned', 'swap-pin-for-family'));
-      await expectCleared('pinned');
+    await bot.apply(await offerAbout('pinned', 'swap-pin-for-family'));
+    await expectCleared('pinned');
 
-      const [{ spec }] = await podsIn('pinned');
-      const { labels } = (await cluster.client.get(ref('v1', 'Node', spec.nodeName))).metadata;
-      expect(labels).toMatchObject({
-        ...nodeSelector,
-        'node.kubernetes.io/instance-type': 'gp.small',
-      });
-      await cluster.client.delete(deployment('pinned/web'));
-      await until(async () => (await podsIn('pinned')).length === 0);
-    },
-  );
+    const [{ spec }] = await podsIn('pinned');
+    const { labels } = (await cluster.client.get(ref('v1', 'Node', spec.nodeName))).metadata;
+    expect(labels).toMatchObject({
+      ...nodeSelector,
+      'node.kubernetes.io/instance-type': 'gp.small',
+    });
+    await cluster.client.delete(deployment('pinned/web'));
+    await until(async () => (await podsIn('pinned')).length === 0);
+  });
 });
 
 describe('a runaway VerticalPodAutoscaler', () => {
@@ -214,7 +211,14 @@ function statusOn(node) {
 }
 
 it("reads the token issuer, which holds Cloudfleet's cluster ID", async () => {
-  expect(await clusterIssuer.run(bot.api)).toMatch(/^https:/);
+  // Kubernetes gives this role to every service account, and here the bot is a user.
+  const apiGroup = 'rbac.authorization.k8s.io';
+  await cluster.client.apply({
+    ...ref(`${apiGroup}/v1`, 'ClusterRoleBinding', 'issuer-discovery'),
+    roleRef: { apiGroup, kind: 'ClusterRole', name: 'system:service-account-issuer-discovery' },
+    subjects: [{ apiGroup, kind: 'User', name: BOT_USER }],
+  });
+  expect(await until(() => clusterIssuer.run(bot.api))).toMatch(/^https:/);
 });
 
 it('has written to no NodeClaim', async () => {

@@ -50,7 +50,15 @@ describe('normal provisioning', () => {
         nominated('general-b2'),
       ],
     ],
-    ['a long wait has a fresh claim and no events', [waiting, bootingClaim('general-b2', 2)]],
+    [
+      'a long wait ends with a pool that has just become ready',
+      [
+        pool('general', { conditions: [condition('Ready', 'True', 'Ready', '', 2)] }),
+        systemNode(),
+        app(),
+        bootingClaim('general-b2', 2),
+      ],
+    ],
     [
       'stock came back',
       [
@@ -198,13 +206,12 @@ describe('a machine that never joins', () => {
     expect(why).toMatch(/general-b2.*not registered.*2 /);
   });
 
-  it("is noticed through the pool's health when events have expired", () => {
-    const objects = [
-      failingPool('RegistrationFailed'),
-      systemNode(),
-      app(),
-      bootingClaim('general-b2', 2),
-    ];
+  it("is noticed through the pod's own wait when events have expired", () => {
+    expect(findingIn([waiting, bootingClaim('general-b2', 2)]).cause).toBe('machine-never-joins');
+  });
+
+  it("is remembered by the pool's health between claims", () => {
+    const objects = [failingPool('RegistrationFailed'), systemNode(), app()];
     expect(findingIn(objects).cause).toBe('machine-never-joins');
   });
 
@@ -250,7 +257,7 @@ describe('a ready node that the pod does not fit', () => {
       nominated('general-a1'),
     ]);
     expect(cause).toBe('new-node-does-not-fit');
-    expect(why).toMatch(/node-1.*Insufficient cpu/);
+    expect(why).toMatch(/node-1.*900m/);
   });
 
   it('again and again is churn, which missing requests explain', () => {
@@ -301,6 +308,35 @@ describe('a NodeClaim that is being deleted', () => {
       readyClaim('general-a1', 'node-1', { metadata, more }),
     ]);
     expect(finding).toMatchObject({ cause: 'instance-not-terminating', remedies: [] });
+  });
+
+  it('is followed to a volume that will not detach', () => {
+    const more = [
+      condition('Drained', 'True'),
+      condition('VolumesDetached', 'Unknown', 'AwaitingVolumeDetachment'),
+    ];
+    const attachment = {
+      apiVersion: 'storage.k8s.io/v1',
+      kind: 'VolumeAttachment',
+      metadata: {
+        name: 'csi-1',
+        deletionTimestamp: ago(80),
+        finalizers: ['external-attacher/ebs'],
+      },
+      spec: {
+        attacher: 'ebs.csi.aws.com',
+        nodeName: 'node-1',
+        source: { persistentVolumeName: 'pv-1' },
+      },
+      status: { attached: true, detachError: { message: 'volume is busy' } },
+    };
+    const { why } = findingIn([
+      pool(),
+      node,
+      attachment,
+      readyClaim('general-a1', 'node-1', { metadata, more }),
+    ]);
+    expect(why).toContain('volume is busy');
   });
 
   it("names someone else's finalizer", () => {

@@ -167,6 +167,37 @@ describe('constraints', () => {
     });
   });
 
+  it("name the volume that ties the pod to a zone outside the pool's", () => {
+    const required = {
+      nodeSelectorTerms: [
+        { matchExpressions: [oneOf('topology.ebs.csi.aws.com/zone', 'eu-west-1c')] },
+      ],
+    };
+    const { why } = findingIn([
+      pool('general', { requirements: [oneOf(ZONE, 'eu-west-1a')] }),
+      systemNode(),
+      app('api', {
+        spec: { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] },
+      }),
+      {
+        apiVersion: 'v1',
+        kind: 'PersistentVolume',
+        metadata: { name: 'pv-1' },
+        spec: { nodeAffinity: { required } },
+      },
+      {
+        apiVersion: 'v1',
+        kind: 'PersistentVolumeClaim',
+        metadata: { name: 'data', namespace: 'shop' },
+        spec: { volumeName: 'pv-1' },
+        status: { phase: 'Bound' },
+      },
+    ]);
+    expect(why).toMatch(
+      /eu-west-1c \(where its volume data is\) but the pool allows only eu-west-1a/,
+    );
+  });
+
   it('need only one of several affinity terms to be met', () => {
     const nodeSelectorTerms = ['arm64', 'amd64'].map((arch) => ({
       matchExpressions: [oneOf(ARCH, arch)],

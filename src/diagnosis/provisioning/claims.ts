@@ -127,14 +127,20 @@ function isFailing({ status }: Pod): boolean {
 
 /** Claims with no pod behind them, such as the replacements for drifted nodes, are noticed here. */
 export function findUnreadyClaims(snapshot: Snapshot): Symptom[] {
-  return snapshot
-    .list(NodeClaims)
-    .filter(isUnderWay)
-    .map((claim) => {
-      // A claim that cannot launch is replaced after 5 minutes, and only its pool has the whole story.
-      const pool = launchErrorOf(claim) && snapshot.get(NodePools, poolOf(claim));
-      const health = pool && conditionOf(pool, 'NodeRegistrationHealthy');
-      const since = health?.status === 'False' ? health.lastTransitionTime : undefined;
-      return symptom('nodeclaim-not-ready', claim, since);
-    });
+  return (
+    snapshot
+      .list(NodeClaims)
+      // A dump may have been saved without statuses.
+      .filter(
+        (claim) =>
+          isUnderWay(claim) && (claim.status.conditions.length > 0 || snapshot.origin === 'live'),
+      )
+      .map((claim) => {
+        // A claim that cannot launch is replaced after 5 minutes, and only its pool has the whole story.
+        const pool = launchErrorOf(claim) && snapshot.get(NodePools, poolOf(claim));
+        const health = pool && conditionOf(pool, 'NodeRegistrationHealthy');
+        const since = health?.status === 'False' ? health.lastTransitionTime : undefined;
+        return symptom('nodeclaim-not-ready', claim, since);
+      })
+  );
 }

@@ -13,7 +13,7 @@ import { holds } from './machines.ts';
 import { explainProviderError, faultIn } from './provider-errors.ts';
 
 const SIZE_LIMIT =
-  /max node group size reached|max cluster [\w, ./-]+? limit reached|max total nodes in cluster reached|exceeded quota: "[^"]*"(?:, resources: [\w./-]+)?/g;
+  /max (?:node group size|limit) reached|max cluster [\w, ./-]+? limit reached|max total nodes in cluster reached|exceeded quota: "[^"]*"(?:, resources: [\w./-]+)?/g;
 const QUOTED_LENGTH = 140;
 const BACKING_OFF = /in backoff after failed scale-up|not ready for scale-up/;
 const FAILURES = new Set([

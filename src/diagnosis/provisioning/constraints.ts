@@ -17,6 +17,7 @@ import {
   pinnedValues,
   REGION,
   requirementsOfPool,
+  wantText,
   ZONE,
 } from './requirements.ts';
 
@@ -105,7 +106,7 @@ export function explainPinnedType(request: Request, snapshot: Snapshot): Blocker
     pool: request.pool?.metadata.name,
     types,
     others: [
-      ...own.map(requirementText),
+      ...own.map(wantText),
       ...narrowing.map((each) => `the pool's ${requirementText(each)}`),
     ],
     confirmed: request.refusal !== '',
@@ -118,7 +119,7 @@ const MOST_CONSTRAINTS = 5;
 /** Constraints that can each be met, but not by one machine. */
 export function explainCombination(request: Request, isTopology: boolean): Blocker | undefined {
   const { pod, pool, refusal } = request;
-  const own = [...(isTopology ? spreadingOf(pod) : []), ...pinsOf(request).map(requirementText)];
+  const own = [...(isTopology ? spreadingOf(pod) : []), ...pinsOf(request).map(wantText)];
   if (own.length === 0) return undefined;
   const isRelevant = (key: string): boolean =>
     isTopology ? key === ZONE || key === REGION : key !== OS && key !== ARCH;
@@ -156,6 +157,14 @@ export function outgrowsAllowedTypes(request: Request, snapshot: Snapshot): bool
   );
 }
 
+/** `daemonset overhead={"cpu":"100m","pods":"2"}`, which Karpenter reports up to 1.4. */
+function daemonOverheadIn(refusal: string): string[] {
+  const overhead = /daemonset overhead=\{([^}]*)\}/.exec(refusal)?.[1] ?? '';
+  return [...overhead.matchAll(/"(cpu|memory)":"([^"]+)"/g)].map(
+    ([, resource, quantity]) => `${quantity} ${resource}`,
+  );
+}
+
 export function explainOversize(request: Request, snapshot: Snapshot): Blocker {
   const { pod, pool, requests } = request;
   const types = allowedTypes(request);
@@ -170,6 +179,7 @@ export function explainOversize(request: Request, snapshot: Snapshot): Blocker {
     podNs: pod.metadata.namespace,
     pool: pool?.metadata.name,
     need: listed(amountTexts(requests), Infinity),
+    daemons: daemonOverheadIn(request.refusal),
     types,
     sizing: sizing.map(requirementText),
     real: real && `${amountText('memory', real.room.memory ?? 0)} to spare`,

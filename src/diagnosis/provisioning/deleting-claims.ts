@@ -3,6 +3,8 @@ import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, isTrue, refOf } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
+import { attachmentsOn, explainStillAttached } from '../deletions/attachments.ts';
+import { explainDrain } from '../drains/drain.ts';
 import { latestWarning } from '../indexes.ts';
 import { nodeOf } from './claims.ts';
 import { explainStoppedController } from './controller.ts';
@@ -42,12 +44,21 @@ export function explainDeletingClaim(claim: NodeClaim, snapshot: Snapshot): Bloc
   return node ? waitingOn(node, { reason }) : reason;
 }
 
-/** Once the drain is over, or with no Karpenter to do it, a deleted node waits as its claim does. */
+/** Once the drain is over, or with no Karpenter to do it, a deleted node waits for volumes or for its machine. */
 export function explainDeletedNode(node: Node, snapshot: Snapshot): Blocker | undefined {
   const { name, deletionTimestamp, finalizers } = node.metadata;
   if (!deletionTimestamp || !finalizers.includes(TERMINATION_FINALIZER)) return undefined;
-  const claim = snapshot
-    .list(NodeClaims)
-    .find((each) => each.status.nodeName === name && isTrue(each, 'InstanceTerminating'));
-  return explainStoppedController(snapshot) ?? (claim && waitingOn(claim));
+  const stopped = explainStoppedController(snapshot);
+  if (stopped) return stopped;
+  const claim = snapshot.list(NodeClaims).find(({ status }) => status.nodeName === name);
+  if (claim && isTrue(claim, 'InstanceTerminating')) return waitingOn(claim);
+  if (explainDrain(node, snapshot)) return undefined;
+
+  // Only Karpenter 1.6 and later say that they wait for volumes. Before, a detach that hangs shows it.
+  const waitsForVolumes = claim && conditionOf(claim, 'VolumesDetached')?.status === 'Unknown';
+  const attachments = attachmentsOn(name, snapshot);
+  const attachment =
+    attachments.find(({ metadata }) => metadata.deletionTimestamp) ??
+    (waitsForVolumes ? attachments[0] : undefined);
+  return attachment && waitingOn(attachment, { explain: explainStillAttached });
 }

@@ -50,7 +50,7 @@ export function partAbout(pool: string, refusal = ''): string {
   return (own.length > 0 ? own : parts.filter((part) => !poolNamedIn(part))).join('; ');
 }
 
-export type Complaint = 'limits' | 'empty-pool' | 'topology' | 'size' | 'offering';
+export type Complaint = 'limits' | 'empty-pool' | 'topology' | 'size' | 'offering' | 'other';
 
 const COMPLAINTS: readonly [Complaint, RegExp][] = [
   ['limits', /exceed (?:provisioner )?limits|limits have been exhausted/],
@@ -62,6 +62,7 @@ const COMPLAINTS: readonly [Complaint, RegExp][] = [
     /no instance type (?:has enough resources|had enough resources or|which had enough resources and|which met the scheduling requirements and the required offering had)/,
   ],
   ['offering', /no instance type/],
+  ['other', /./],
 ];
 
 /** Only a hint: a pool near its limit draws the same words as a request that no machine could hold. */

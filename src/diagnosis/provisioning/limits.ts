@@ -100,7 +100,7 @@ export function explainLimit(
   // A limit that leaves only small machines reads as a lack of size, or of the one type that is pinned.
   const isPinned = type !== undefined && pinnedValues(match.wanted, INSTANCE_TYPE).length > 0;
   const isPlausible =
-    complaint === 'offering' ? isPinned : complaint !== 'empty-pool' && complaint !== 'topology';
+    complaint === 'offering' ? isPinned : [undefined, 'size', 'limits'].includes(complaint);
   const likely = isPlausible ? budgets.filter(isShort) : [];
   const share = ({ used, limit }: Budget): number => used / limit;
   const fullest = complaint === 'limits' ? budgets.toSorted((a, b) => share(b) - share(a)) : [];
@@ -124,7 +124,7 @@ export function limitReached(
         `${formatAmount(resource, used)} of its ${resource} limit of ${formatAmount(resource, limit)}`,
     ),
     shortfall: reached.map(({ resource, used, limit, machine }) => {
-      const needed = `${type ? `a ${type} takes` : 'a machine takes about'} ${formatAmount(resource, machine)}`;
+      const needed = `${type ? `one ${type} takes` : 'a machine takes about'} ${formatAmount(resource, machine)}`;
       return `${amountText(resource, Math.max(0, limit - used))} left; ${needed}`;
     }),
   };

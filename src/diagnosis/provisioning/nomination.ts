@@ -5,9 +5,17 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { lastSeen } from '../indexes.ts';
 import { amountsOf } from '../quantity.ts';
+import { obstaclesOn } from '../scheduling/fit.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { meets } from '../selectors.ts';
-import { type Attempts, explainLaunch, isUnderWay, poolOf, waitingSince } from './claims.ts';
+import {
+  type Attempts,
+  explainLaunch,
+  isUnderWay,
+  nodeOf,
+  poolOf,
+  waitingSince,
+} from './claims.ts';
 import { requestsText, schedulerWords } from './first-step.ts';
 import { type Account, claimEventsOf, poolOfClaimName } from './karpenter-events.ts';
 import { holds } from './machines.ts';
@@ -72,7 +80,8 @@ function lastJoins(snapshot: Snapshot): Map<string, number> {
 
 /**
  * A claim is replaced before it is ever old, so the wait is counted from when the pod could first
- * have had a machine: after Karpenter's last refusal, and after the pool last showed that it works.
+ * have had a machine: after Karpenter's last refusal, and after the pool became ready or last
+ * showed that it works.
  */
 function attemptsOf(
   pod: Pod,
@@ -85,9 +94,8 @@ function attemptsOf(
   const created = Date.parse(claim.metadata.creationTimestamp ?? '') || snapshot.now;
   const earlier = account.nominated.filter((each) => !snapshot.get(NodeClaims, each));
   const failed = earlier.filter((each) => !hasJoined(each, snapshot));
-  const isPoolFailing = pool && conditionOf(pool, 'NodeRegistrationHealthy')?.status === 'False';
-  if (failed.length === 0 && !isPoolFailing)
-    return { count: 1, since: new Date(created).toISOString() };
+  const usableSince =
+    pool && (conditionOf(pool, 'Ready')?.lastTransitionTime ?? pool.metadata.creationTimestamp);
 
   // A claim that the provider turned away had no machine that could have joined.
   const turnedAway = claimEventsOf(name, snapshot).find(
@@ -96,6 +104,7 @@ function attemptsOf(
   const start = Math.max(
     waitingSince(pod),
     account.refusedAt,
+    Date.parse(usableSince ?? '') || 0,
     turnedAway ? lastSeen(turnedAway) : 0,
     snapshot.memo(lastJoins).get(name) ?? 0,
   );
@@ -123,11 +132,13 @@ export function explainClaimed(
   if (!claim && !isChurning) return undefined;
 
   const requests = effectiveRequests(pod.spec);
+  const node = claim && nodeOf(claim, snapshot);
   const facts = {
     node: claim?.status.nodeName,
     attempts: joined.length,
     tiny: Object.entries(TINY).every(([resource, most]) => (requests[resource] ?? 0) <= most),
     requests: requestsText(pod),
+    obstacles: node ? obstaclesOn(pod, node, snapshot).map(({ text }) => text) : [],
     scheduler: schedulerWords(pod),
   };
   const since = isChurning

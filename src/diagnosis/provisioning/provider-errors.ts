@@ -19,7 +19,7 @@ const FAULTS: readonly [cause: string, text: RegExp][] = [
   ],
   [
     'provider-out-of-addresses',
-    /InsufficientFreeAddressesInSubnet|IP_SPACE_EXHAUSTED|SubnetIsFull/i,
+    /InsufficientFreeAddressesInSubnet|IP[_ ]SPACE[_ ]EXHAUSTED|SubnetIsFull/i,
   ],
   [
     'provider-quota',

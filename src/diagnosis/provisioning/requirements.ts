@@ -44,12 +44,20 @@ export function requirementsOfPool({ metadata, spec: { template } }: NodePool): 
   return canonical([...template.spec.requirements, ...asRequirements(labels)]);
 }
 
-function requirementsOfVolumes({ metadata, spec }: Pod, snapshot: Snapshot): Requirement[] {
+/** A requirement of the pod's own, or of the volume that is named. */
+export type Want = Requirement & { volume?: string };
+
+export function wantText(want: Want): string {
+  return requirementText(want) + (want.volume ? ` (where its volume ${want.volume} is)` : '');
+}
+
+function requirementsOfVolumes({ metadata, spec }: Pod, snapshot: Snapshot): Want[] {
   return spec.volumes.flatMap(({ persistentVolumeClaim: used }) => {
     const claim = snapshot.get(Claims, used?.claimName, metadata.namespace);
     const volume = snapshot.get(Volumes, claim?.spec.volumeName);
     // Karpenter too looks only at the first term.
-    return volume?.spec.nodeAffinity?.required?.nodeSelectorTerms[0]?.matchExpressions ?? [];
+    const [term] = volume?.spec.nodeAffinity?.required?.nodeSelectorTerms ?? [];
+    return (term?.matchExpressions ?? []).map((each) => ({ ...each, volume: used?.claimName }));
   });
 }
 
@@ -83,7 +91,7 @@ export interface Conflict {
 function conflictsOf(wanted: readonly Requirement[], offered: Requirement[]): Conflict[] {
   return wanted.flatMap((want): Conflict[] => {
     const own = offered.filter(({ key }) => key === want.key);
-    const needs = `the pod needs ${requirementText(want)}`;
+    const needs = `the pod needs ${wantText(want)}`;
     if (own.length === 0) {
       const isMet = OF_THE_MACHINE.test(want.key) || meets({}, want);
       const meant = suggest(
