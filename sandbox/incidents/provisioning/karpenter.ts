@@ -56,7 +56,7 @@ export function nodePool(name: string, limits?: Fields, version = 'v1'): KubeObj
  * the real one, it reports a limit that leaves only small machines as a lack of resources.
  */
 export function karpenter(version = 'v1'): Simulator {
-  const served = new Set<string>();
+  const nodeFor = new Map<string, string>();
   const told = new Set<string>();
 
   async function tell(
@@ -89,7 +89,7 @@ export function karpenter(version = 'v1'): Simulator {
       return tell(client, pod, 'FailedScheduling', `Failed to schedule pod, ${choice}`);
 
     const claim = await launch(client, pool, choice);
-    served.add(pod.metadata.uid);
+    nodeFor.set(pod.metadata.uid, claim);
     await client.patchStatus(pool, { resources: { cpu: String(used + choice.cpu) } });
     await tell(client, pod, 'Nominated', `Pod should schedule on: nodeclaim/${claim}`);
   }
@@ -103,7 +103,10 @@ export function karpenter(version = 'v1'): Simulator {
           ({ metadata }) => metadata.name === pod.spec.nodeSelector?.[SANDBOX_POOL],
         );
         const isWaiting = conditionOf(pod, 'PodScheduled')?.reason === 'Unschedulable';
-        if (pool && isWaiting && !served.has(pod.metadata.uid)) await provide(client, pod, pool);
+        // The scheduler may give a pod's new node to one of its siblings.
+        const own = nodeFor.get(pod.metadata.uid);
+        const needsOne = !own || seen('Pod').some(({ spec }) => spec.nodeName === own);
+        if (pool && isWaiting && needsOne) await provide(client, pod, pool);
       }),
   };
 }
