@@ -559,6 +559,53 @@ remedies:
         verbs:
           - get
           - patch
+  swap-pin-for-family:
+    rules:
+      - apiGroups:
+          - apps
+        resources:
+          - daemonsets
+          - deployments
+          - statefulsets
+        verbs:
+          - get
+          - patch
+  raise-pool-limit:
+    rules:
+      - apiGroups:
+          - karpenter.sh
+        resources:
+          - nodepools
+        verbs:
+          - get
+          - patch
+  cap-vpa:
+    rules:
+      - apiGroups:
+          - ""
+        resources:
+          - pods
+        verbs:
+          - delete
+          - get
+      - apiGroups:
+          - autoscaling.k8s.io
+        resources:
+          - verticalpodautoscalers
+        verbs:
+          - get
+          - patch
+  pin-architecture:
+    rules:
+      - apiGroups:
+          - apps
+        resources:
+          - daemonsets
+          - deployments
+          - statefulsets
+        verbs:
+          - get
+          - patch
   label-masters:
     rules:
       - apiGroups:
