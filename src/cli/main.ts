@@ -120,6 +120,27 @@ program
   .action(lazily(async () => (await import('./diagnose.ts')).diagnose));
 
 program
+  .command('preflight')
+  .description('say what will get stuck in a drain or an upgrade, before it does; never writes')
+  .argument('<target>', 'node/<name>, or upgrade')
+  .argument('[dump...]', 'files, folders, or - for standard input; without any, the live cluster')
+  .option('--context <name>', 'the kubeconfig context to read')
+  .option('--surge', 'a node like the drained one is added first')
+  .addOption(
+    new Option('--fail-on <level>', 'the least that exits 1')
+      .choices(['warning', 'blocker'])
+      .default('warning'),
+  )
+  .option('--now <time>', 'take this as the present (RFC 3339)', instant)
+  .addOption(stuckAfter())
+  .addOption(outputFormat())
+  .addHelpText(
+    'after',
+    '\nExits 0 when clear, 1 when not, and 2 on an error or when too little can be seen.',
+  )
+  .action(lazily(async () => (await import('./preflight.ts')).preflight));
+
+program
   .command('clusters')
   .description('list Cluster API clusters, with the Machines that hold each one up')
   .argument('[dump...]', 'files, folders, or - for standard input; without any, the live cluster')

@@ -6,13 +6,17 @@ import { explain, type Explanation, type Query } from '../assessment/why.ts';
 import { settle } from '../cluster/snapshot.ts';
 import { messageOf, UserError } from '../errors.ts';
 import type { Connection } from '../incidents/redis/connect.ts';
-import { SECOND } from '../text/duration.ts';
+import type { Target } from '../preflight/target.ts';
+import { MINUTE, SECOND } from '../text/duration.ts';
 import type { Checker, CheckRequest } from './check.ts';
 import type { ClusterContext } from './context.ts';
+import { runPreflight } from './preflight.ts';
 import { queueNames, type Queues } from './queues.ts';
 
 /** Long enough for a first listing of a large kind. */
 const ANSWER_MS = 20 * SECOND;
+/** A preflight may drain thousands of nodes. */
+const PREFLIGHT_MS = 5 * MINUTE;
 
 interface Answerer extends ClusterContext {
   checker: Checker;
@@ -23,6 +27,7 @@ const answers = {
     checker.check({ ...request, asked: true }),
   why: (query: Query, { source, rules }: Answerer): Promise<Explanation> =>
     settle(source, (snapshot) => explain(query, snapshot, rules)),
+  preflight: (target: Target, { source, rules }: Answerer) => runPreflight(target, source, rules),
   clusters: (
     { namespace }: { namespace?: string },
     { source, rules }: Answerer,
@@ -80,12 +85,13 @@ export class Asker {
 
   async ask<T extends Topic>(cluster: string, topic: T, question: Question<T>): Promise<Answer<T>> {
     const id = randomUUID();
+    const patience = topic === 'preflight' && !(question as Target).node ? PREFLIGHT_MS : ANSWER_MS;
     const envelope = {
       id,
       topic,
       question,
       replyTo: this.#channel,
-      expires: Date.now() + ANSWER_MS,
+      expires: Date.now() + patience,
     };
     let timer: NodeJS.Timeout | undefined;
     try {
@@ -93,7 +99,7 @@ export class Asker {
         this.#waiting.set(id, resolve);
         timer = setTimeout(
           () => resolve({ id, failure: 'its checker did not answer in time' }),
-          ANSWER_MS,
+          patience,
         );
         this.queues.named(queueNames.checks(cluster)).add('ask', envelope).catch(reject);
       });

@@ -1,5 +1,6 @@
 import { Budgets, HorizontalAutoscalers } from './budget.ts';
 import { clusterApiKinds } from './cluster-api.ts';
+import { AutoscalerStatus } from './cluster-autoscaler.ts';
 import { Events } from './event.ts';
 import { NodeClaims, NodePools } from './karpenter.ts';
 import { type Kind, kindId } from './kind.ts';
@@ -37,6 +38,7 @@ export const kinds: readonly Kind[] = [
   ...openshiftKinds,
   NodePools,
   NodeClaims,
+  AutoscalerStatus,
   VerticalAutoscalers,
 ];
 

@@ -3,6 +3,7 @@ import { Nodes } from '../../cluster/objects/node.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { type Amounts, amountsOf, formatAmount } from '../quantity.ts';
+import { perSnapshot } from '../scheduling/constraint.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import type { Complaint } from './karpenter-events.ts';
 import { amountText, smallestMachine } from './machines.ts';
@@ -29,6 +30,8 @@ function estimatedMachine(requests: Amounts): Amounts {
   );
   return { ...requests, cpu: cpus * CORE, memory: Math.max(memory, cpus * MEMORY_PER_CPU) };
 }
+
+const usages = perSnapshot<Amounts, NodePool>();
 
 function usageOf(pool: NodePool, snapshot: Snapshot): Amounts {
   const { nodes: counted, ...reported } = amountsOf(pool.status.resources);
@@ -66,7 +69,7 @@ export function arithmeticOf(match: Match, requests: Amounts, snapshot: Snapshot
   if (limits.length === 0) return { budgets: [] };
   const known = smallestMachine(pool.metadata.name, wanted, requests, snapshot);
   const machine: Amounts = { ...(known?.capacity ?? estimatedMachine(requests)), nodes: 1 };
-  const usage = usageOf(pool, snapshot);
+  const usage = usages(snapshot, pool, () => usageOf(pool, snapshot));
   const budgets = limits.map(([resource, limit]) => ({
     resource,
     limit,

@@ -13,6 +13,7 @@ import { clusters } from './clusters.ts';
 import type { Command } from './command.ts';
 import { freeze, unfreeze } from './freeze.ts';
 import { playbooks } from './playbooks.ts';
+import { preflight } from './preflight.ts';
 import { silence, silences, unsilence } from './silence.ts';
 import { check, status } from './status.ts';
 import { wordsOf } from './typed.ts';
@@ -33,6 +34,7 @@ const help: Command = {
 export const commands: readonly Command[] = [
   status,
   why,
+  preflight,
   check,
   clusters,
   silence,
