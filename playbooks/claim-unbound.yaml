@@ -25,6 +25,18 @@ causes:
       - text: Once the claim has gone, create it again
         command: kubectl describe pvc {{ claim }} -n {{ ns }}
 
+  claim-not-bound:
+    why: >-
+      {{ workload }} waits for claim {{ claim }} (StorageClass {{ className }}), which is unbound.
+      StorageClasses cannot be seen, so whether that class exists is unknown.
+    end: claim not bound
+    steps:
+      - text: StorageClass {{ className }} exists
+        check: 'null'
+        command: kubectl get storageclass {{ className }}
+      - text: Read the claim's events
+        command: kubectl describe pvc {{ claim }} -n {{ ns }}
+
   storage-class-missing:
     why: >-
       Claim {{ name }} asks for StorageClass {{ className }}, which does not exist, so it never binds.

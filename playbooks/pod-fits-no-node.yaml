@@ -23,7 +23,7 @@ causes:
       - when: meant != null
         text: If the selector is a slip, correct it to {{ meant }}
       - &change
-        text: 'Smallest change that would fit {{ node }}: {{ change }}'
+        text: 'Smallest change that would work: {{ change }}'
     remedies: [correct-selector, recreate-pod]
 
   impossible-together:

@@ -25,12 +25,12 @@ symptoms:
 causes:
   rollout-waiting:
     why: >-
-      The rollout of {{ name }} has stopped with {{ updated }} of {{ desired }} pods
-      updated{{ pod == null ? ", and no pod shows why" : "" }}.
+      The rollout of {{ name }} {{ pod != null ? "waits for pod " + pod : "has stopped with " +
+      string(updated) + " of " + string(desired) + " pods updated, and no pod shows why" }}.
     steps:
       - text: The rollout is moving
         check: 'false'
-        evidence: '{{ pod == null ? "past its progress deadline" : "it waits for " + pod }}'
+        evidence: '{{ updated }} of {{ desired }} pods updated, {{ ready }} Ready'
         command: kubectl rollout history {{ kind }}/{{ name }} -n {{ ns }}
     remedies: [roll-back]
 

@@ -91,7 +91,7 @@ describe('a pod that fits no node', () => {
     [
       'a full node in its volume zone',
       'nodes-full',
-      /zone=b has that much free.* b, has 1 of 4 cpu free/,
+      /zone=b \(its volume's node affinity\) has that much free.* b, has 1 of 4 cpu free/,
       [
         zoned,
         onVolume('b'),

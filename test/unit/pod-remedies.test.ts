@@ -50,7 +50,7 @@ describe('a stalled rollout', () => {
   const offer = (options) => offerIn(findingIn(rollout(options)), 'roll-back');
 
   it.each([
-    [crashing({ reason: 'OOMKilled', exitCode: 137 }), /1 of 2 pods updated\. .*OOMKilled/],
+    [crashing({ reason: 'OOMKilled', exitCode: 137 }), /waits for pod web-r10-a\. .*OOMKilled/],
     [{}, /runs but is not Ready/],
     [waiting('ErrImagePull', 'not found'), /cannot pull/],
   ])('is one finding with the new pod that holds it', (status, why) => {
@@ -70,6 +70,12 @@ describe('a stalled rollout', () => {
       plan: { effect: expect.stringContaining('web:1') },
     });
     expect(JSON.stringify(finding)).not.toContain('hunter2');
+  });
+
+  it('does not blame the revision for a dead node', () => {
+    const dead = { ...nodeA, status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } };
+    const finding = findingIn([dead, rollout().slice(1)]);
+    expect(offerIn(finding, 'roll-back').refused).toMatch(/not the new revision/);
   });
 
   it('does not go back to what fails too, over a fresh edit, or to nothing', () => {
@@ -164,6 +170,16 @@ describe('setting requests', () => {
       input: { value: 'memory=16Gi' },
       plan: { effect: expect.stringContaining('only 1 of the 3') },
     });
+  });
+
+  it('proposes no cut to a request that other replicas run with', () => {
+    const objects = pendingDeployment('web', { replicas: 2, requests: { memory: '9Gi' } });
+    Object.assign(objects[2], {
+      spec: { ...objects[2].spec, nodeName: 'a' },
+      status: { phase: 'Running' },
+    });
+    expect(offered('set-requests', objects).refused).toMatch(/Other replicas run/);
+    expect(offered('set-requests', objects, 'memory=4Gi').refused).toBeNull();
   });
 
   it("takes the approver's values instead", () => {

@@ -98,6 +98,11 @@ describe('a claim that does not bind', () => {
     ).toEqual([]);
   });
 
+  it('names the class that it cannot see, when a pod waits', () => {
+    const said = '0/1 nodes are available: pod has unbound immediate PersistentVolumeClaims.';
+    expectCause([user(said), fast], 'claim-not-bound', /StorageClass fast.*unknown/);
+  });
+
   it('blames no class that a dump leaves out', () => {
     expect(findingsIn([fast])).toEqual([]);
   });
@@ -224,6 +229,12 @@ describe('a scheduled pod that does not start', () => {
     expect(
       findingsIn([nodeA, initialising([{ name: 'main', state: { running: {} } }], 40)]),
     ).toEqual([]);
+  });
+
+  it('is silent about an old pod that starts again after a reboot', () => {
+    const rebooted = initialising(crashing().containerStatuses, 1);
+    rebooted.status.conditions[0].lastTransitionTime = ago(9000);
+    expect(findingsIn([nodeA, rebooted])).toEqual([]);
   });
 
   it('leaves a crash loop that holds nothing up to its team', () => {

@@ -37,6 +37,14 @@ export function blockedByClaim(pod: Pod, said: string, snapshot: Snapshot): Bloc
     if (explainUnboundClaim(claim, snapshot) ?? lacksSpareVolume(claim, snapshot)) {
       return waitingOn(claim, { explain: explainWantedClaim });
     }
+    if (
+      claim.status.phase === 'Pending' &&
+      said.includes('unbound immediate') &&
+      !snapshot.sees(StorageClasses)
+    ) {
+      const facts = { claim: name, className: classNameOf(claim) };
+      return waitingOn(claim, { reason: because('claim-not-bound', facts, { root }) });
+    }
   }
   return undefined;
 }

@@ -20,8 +20,11 @@ export function findPendingPods(snapshot: Snapshot): Symptom[] {
     .list(Pods)
     .filter(({ status, metadata }) => status.phase === 'Pending' && !metadata.deletionTimestamp)
     .map((pod) => {
-      const id = pod.spec.nodeName ? 'pod-not-starting' : 'pod-pending';
-      return symptom(id, pod, conditionOf(pod, 'PodScheduled')?.lastTransitionTime);
+      const scheduled = conditionOf(pod, 'PodScheduled')?.lastTransitionTime;
+      if (!pod.spec.nodeName) return symptom('pod-pending', pod, scheduled);
+      // After its node reboots, an old pod is Pending again while its init containers rerun.
+      const unready = conditionOf(pod, 'Ready')?.lastTransitionTime;
+      return symptom('pod-not-starting', pod, unready ?? scheduled);
     });
 }
 

@@ -77,7 +77,12 @@ function rootOf({ constraints }: Survey, { constraint, nearest }: Shelf): string
 }
 
 function placeText(constraints: Constraint[]): string {
-  return listed(constraints.filter(isPlace).map(({ wants }) => wants));
+  const texts = constraints
+    .filter(isPlace)
+    .map(({ type, wants }) =>
+      type === 'volume' ? `${wants} (its volume's node affinity)` : wants,
+    );
+  return listed([...new Set(texts)]);
 }
 
 function factsOf(found: Survey, { constraint, nearest, count }: Shelf, snapshot: Snapshot): Facts {

@@ -96,6 +96,7 @@ export function explainWorkload(workload: Workload, snapshot: Snapshot): Blocker
   const reason = because('rollout-waiting', {
     updated: updatedOf(workload),
     desired: desiredOf(workload),
+    ready: podsOf(workload, snapshot).filter(isReady).length,
     pod: holdout?.metadata.name,
   });
   return holdout ? waitingOn(holdout, { reason }) : reason;

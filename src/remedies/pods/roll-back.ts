@@ -4,6 +4,13 @@ import { listed, plural } from '../../text/phrases.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { targetOf } from '../writes/write.ts';
 
+const NO_FAULT_OF_THE_POD = new Set([
+  'pod-limit-reached',
+  'nodes-cordoned',
+  'nodes-unhealthy',
+  'no-pod-address',
+]);
+
 function revisionOf({ metadata }: Workload): number {
   return Number(metadata.annotations['deployment.kubernetes.io/revision']) || 0;
 }
@@ -19,7 +26,7 @@ export const rollBack: Remedy = {
   title: 'Roll back to the last revision that ran',
   needs: [{ kind: Deployments, verb: 'patch' }],
 
-  plan({ link, snapshot }) {
+  plan({ link, chain, snapshot }) {
     const { name, namespace, uid, generation = 0 } = link.object.metadata;
     const deployment =
       link.object.kind === 'Deployment' && snapshot.get(Deployments, name, namespace);
@@ -34,6 +41,9 @@ export const rollBack: Remedy = {
     if (!current || !earlier[0]) return undefined;
     if ((deployment.status.observedGeneration ?? 0) < generation)
       return refuse(`${name} has just been changed, and its controller has not caught up.`);
+
+    if (chain.root.object.kind === 'Node' || NO_FAULT_OF_THE_POD.has(chain.root.cause))
+      return refuse('The nodes hold the rollout up, not the new revision.');
 
     const serving = earlier.find(({ status }) => status.readyReplicas);
     if (!serving && earlier.some(({ status }) => status.replicas))

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Node } from '../../cluster/objects/node.ts';
 import type { Container, Pod, PodSpec } from '../../cluster/objects/pod.ts';
 import type { Workload } from '../../cluster/objects/workloads.ts';
@@ -73,6 +74,17 @@ export const setRequests: Remedy = {
     if (situation.input === undefined && isDrastic)
       return refuse(
         'To fit, the request would be cut by more than half. Enter a value that its owner stands by.',
+        input,
+      );
+    // The rollout would need room for a new copy of each of those too.
+    const runsElsewhere = podsOf(workload, snapshot).some(
+      (other) =>
+        other.spec.nodeName &&
+        isDeepStrictEqual(effectiveRequests(other.spec), effectiveRequests(pod.spec)),
+    );
+    if (situation.input === undefined && runsElsewhere)
+      return refuse(
+        'Other replicas run with this request, so it is room that is lacking. Enter a value to lower it anyway.',
         input,
       );
     const requests = parseRequests(value, container);
