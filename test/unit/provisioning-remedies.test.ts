@@ -1,9 +1,16 @@
 import fc from 'fast-check';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { canAllHold } from '../../src/diagnosis/provisioning/requirements.ts';
 import { meets } from '../../src/diagnosis/selectors.ts';
 import { amountsLine, editedAmounts } from '../../src/remedies/provisioning/typed-amounts.ts';
-import { findingIn, findingsIn, library, offerIn } from '../support/diagnose.ts';
+import {
+  findingIn,
+  findingsIn,
+  findingsOn,
+  library,
+  offerIn,
+  snapshotOf,
+} from '../support/diagnose.ts';
 import {
   app,
   ARCH,
@@ -244,6 +251,25 @@ describe('an image for another architecture', () => {
     ['only the exit code hints at it', [failing('arm-1', { exitCode: 255 })]],
   ])('is not the cause when %s', (_, pods) => {
     expect(findingsIn([arm, amd, app('api', { pods })])).toEqual([]);
+  });
+
+  it.each([
+    ['exec /app: exec format error', ['wrong-architecture']],
+    ['panic: no database', []],
+  ])('is judged by one look at a log that ends in "%s"', async (log, causes) => {
+    const objects = [arm, amd, app('api', { pods: [failing('arm-1'), failing('arm-1')] })];
+    const probes = new Map();
+    const probing = (answer) =>
+      Object.assign(snapshotOf(objects), {
+        probe: (probe) => (probes.set(probe.key, probe), answer),
+      });
+    findingsOn(probing({ problem: 'not yet' }));
+    expect(probes.size).toBe(1);
+
+    const text = vi.fn().mockResolvedValue(log);
+    const value = await [...probes.values()][0].run({ text });
+    expect(text.mock.calls[0][0].path).toMatch(/\/log\?container=main&previous=true/);
+    expect(findingsOn(probing({ value })).map(({ cause }) => cause)).toEqual(causes);
   });
 
   it('counts on a pool that can make the right node', () => {

@@ -135,7 +135,7 @@ export function explainCombination(request: Request, isTopology: boolean): Block
 }
 
 /** The only instance types that the pod and the pool leave, where they name any. */
-export function allowedTypes({ wanted, pool }: Request): string[] {
+function allowedTypes({ wanted, pool }: Request): string[] {
   return pinnedValues([...wanted, ...(pool ? requirementsOfPool(pool) : [])], INSTANCE_TYPE);
 }
 

@@ -22,7 +22,7 @@ export function amountTexts(amounts: Amounts): string[] {
 }
 
 /** What is left of a node for a pod that has it to itself, apart from the DaemonSets. */
-export function roomOn(node: Node, snapshot: Snapshot): Amounts {
+function roomOn(node: Node, snapshot: Snapshot): Amounts {
   const room = { ...amountsOf(node.status.allocatable) };
   for (const pod of podsOn(node.metadata.name, snapshot)) {
     if (controllerOf(pod)?.kind !== 'DaemonSet' || isFinished(pod)) continue;

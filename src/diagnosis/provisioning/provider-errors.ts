@@ -35,7 +35,7 @@ const FAULTS: readonly [cause: string, text: RegExp][] = [
   ],
 ];
 
-export type Provider = 'Hetzner' | 'GCP' | 'AWS';
+type Provider = 'Hetzner' | 'GCP' | 'AWS';
 
 const PROVIDERS: readonly [Provider, RegExp][] = [
   [

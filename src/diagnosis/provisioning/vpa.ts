@@ -46,7 +46,7 @@ export function policyFor(
   return named(container) ?? named('*');
 }
 
-export function targetFor(vpa: VerticalAutoscaler | undefined, container: string): Amounts {
+function targetFor(vpa: VerticalAutoscaler | undefined, container: string): Amounts {
   const all = vpa?.status.recommendation.containerRecommendations;
   return amountsOf(all?.find(({ containerName }) => containerName === container)?.target ?? {});
 }
