@@ -31,10 +31,10 @@ export function accessFrom(settings: AccessSettings): Access {
 }
 
 /** A KubeConfig holds the tokens of its credential plugin, so it is kept. A failure is not. */
-function kept(load: () => Promise<KubeConfig>, forMs = Infinity): () => Promise<KubeConfig> {
+function kept(load: () => Promise<KubeConfig>, forMs = Infinity): Access['kubeconfig'] {
   let last: { config: KubeConfig; loadedAt: number } | undefined;
-  return async () => {
-    if (!last || Date.now() - last.loadedAt >= forMs) {
+  return async (rejected) => {
+    if (!last || rejected || Date.now() - last.loadedAt >= forMs) {
       last = { config: await load(), loadedAt: Date.now() };
     }
     return last.config;

@@ -13,8 +13,8 @@ import { ApiError, Unreachable } from './errors.ts';
 import { type Request, Transport } from './transport.ts';
 
 export interface Access {
-  /** Called for every request, so that credentials can be renewed. */
-  kubeconfig: () => Promise<KubeConfig>;
+  /** Called for every request, so that credentials can be renewed. `rejected` asks for new ones. */
+  kubeconfig: (rejected?: boolean) => Promise<KubeConfig>;
   /** The way into the cluster that a Cluster API object, `namespace/name`, stands for. */
   workloadCluster?: (cluster: string, management: ClusterApi) => Access;
   /** Set when the hosts of this cluster's Machines may be checked. */
@@ -26,25 +26,39 @@ const LONGEST_RETRY_AFTER_MS = 10 * SECOND;
 
 /** One cluster's API server. */
 export class ClusterApi {
-  readonly discovery = new Discovery(this);
+  readonly discovery: Discovery;
   readonly #transport: Transport;
   readonly #workloadClusters = new Map<string, ClusterApi>();
 
-  constructor(readonly access: Access) {
-    this.#transport = new Transport(access.kubeconfig);
+  constructor(
+    readonly access: Access,
+    private readonly view?: { of: ClusterApi; beforeWrite: () => Promise<void> },
+  ) {
+    this.discovery = view?.of.discovery ?? new Discovery(this);
+    this.#transport = view ? view.of.#transport : new Transport(access.kubeconfig);
+  }
+
+  /** The same cluster, where each write is sent only once `beforeWrite` has passed. */
+  gated(beforeWrite: () => Promise<void>): ClusterApi {
+    return new ClusterApi(this.access, { of: this, beforeWrite });
   }
 
   /** The body of a successful answer, as it arrives. */
   async stream(request: Request): Promise<Readable> {
     for (let tries = 1; ; tries++) {
       const headers = { 'accept-encoding': 'gzip', ...request.headers };
+      if (request.method && request.method !== 'GET') await this.view?.beforeWrite();
       const response = await this.#transport.send({ ...request, headers });
       const { statusCode = 0 } = response;
       if (statusCode < 300) return decoded(response);
 
       const error = new ApiError(statusCode, refusalIn(await whole(decoded(response)), statusCode));
+      if (statusCode === 401 && tries === 1) {
+        this.#transport.renewCredentials();
+        continue;
+      }
       // A throttled request was not carried out, so even a write may be sent again.
-      if (statusCode !== 429 || tries === THROTTLED_TRIES) throw error;
+      if (statusCode !== 429 || tries >= THROTTLED_TRIES) throw error;
       const wait = Number(response.headers['retry-after']) * SECOND || SECOND;
       await sleep(Math.min(wait, LONGEST_RETRY_AFTER_MS), undefined, { signal: request.signal });
     }
@@ -55,7 +69,12 @@ export class ClusterApi {
   }
 
   async get<T>(path: string, more: Omit<Request, 'path'> = {}): Promise<T> {
-    return JSON.parse(await this.text({ ...more, path })) as T;
+    const text = await this.text({ ...more, path });
+    try {
+      return JSON.parse(text) as T;
+    } catch {
+      throw new Unreachable('Something other than an API server answered, as it was not JSON');
+    }
   }
 
   send<T>(method: 'POST' | 'PATCH' | 'DELETE', path: string, body: unknown): Promise<T> {

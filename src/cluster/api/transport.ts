@@ -1,8 +1,9 @@
 import type { KubeConfig } from '@kubernetes/client-node';
 import http, { type Agent, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { messageOf } from '../../errors.ts';
-import { SECOND } from '../../text/duration.ts';
+import { MINUTE, SECOND } from '../../text/duration.ts';
 import { Unreachable } from './errors.ts';
 
 export interface Request {
@@ -19,6 +20,9 @@ const CONNECT_MS = 10 * SECOND;
 /** The API server itself gives up on a request after 60 s. */
 const ANSWER_MS = 65 * SECOND;
 
+/** A credential plugin has no deadline of its own. Some wait for a login in a browser. */
+const SIGN_IN_MS = 2 * MINUTE;
+
 interface Credentials {
   server: string;
   options: RequestOptions;
@@ -28,8 +32,14 @@ interface Credentials {
 export class Transport {
   #agent: { identity: string; agent: Agent } | undefined;
   #refreshing: Promise<Credentials> | undefined;
+  #wasRejected = false;
 
-  constructor(private readonly kubeconfig: () => Promise<KubeConfig>) {}
+  constructor(private readonly kubeconfig: (rejected?: boolean) => Promise<KubeConfig>) {}
+
+  /** Has the next request read the kubeconfig again, which may hold a rotated token by now. */
+  renewCredentials(): void {
+    this.#wasRejected = true;
+  }
 
   async send(request: Request): Promise<IncomingMessage> {
     const { server, options } = await this.#credentials();
@@ -73,15 +83,25 @@ export class Transport {
 
   /** Shared between callers, so that a credential plugin runs once for many first requests. */
   #credentials(): Promise<Credentials> {
-    this.#refreshing ??= this.#authenticate().finally(() => (this.#refreshing = undefined));
+    if (this.#refreshing) return this.#refreshing;
+    const done = new AbortController();
+    const deadline = sleep(SIGN_IN_MS, undefined, { signal: done.signal }).then(() => {
+      throw new Unreachable('Cannot sign in to the cluster: its credential plugin did not answer');
+    });
+    this.#refreshing = Promise.race([this.#authenticate(), deadline]).finally(() => {
+      this.#refreshing = undefined;
+      done.abort();
+    });
     return this.#refreshing;
   }
 
   async #authenticate(): Promise<Credentials> {
     const options: RequestOptions = {};
+    const rejected = this.#wasRejected;
+    this.#wasRejected = false;
     let server: string;
     try {
-      const config = await this.kubeconfig();
+      const config = await this.kubeconfig(rejected);
       await config.applyToHTTPSOptions(options);
       server = (config.getCurrentCluster()?.server ?? '').replace(/\/$/, '');
     } catch (error) {

@@ -59,17 +59,20 @@ export interface Watch {
   /** Moved on as events arrive, so that a broken watch resumes where it was. */
   resourceVersion: string;
   silenceMs: number;
+  /** Asks only for what has happened so far. */
+  brief?: boolean;
   onEvent(): void;
 }
 
 /** Applies changes to `table` until the server ends the watch. Throws if it breaks or goes silent. */
 export async function watchInto(table: Table, collection: Collection, watch: Watch): Promise<void> {
+  // Spread out, so that a fleet's watches do not all end together.
+  const seconds = watch.brief ? 1 : Math.round((WATCH_MS * (1 + Math.random())) / SECOND);
   const path = pathFor(collection, {
     watch: 'true',
     allowWatchBookmarks: 'true',
     resourceVersion: watch.resourceVersion,
-    // Spread out, so that a fleet's watches do not all end together.
-    timeoutSeconds: String(Math.round((WATCH_MS * (1 + Math.random())) / SECOND)),
+    timeoutSeconds: String(seconds),
   });
   const headers = acceptFor(collection, 'PartialObjectMetadata');
   const { api, signal } = collection;

@@ -30,78 +30,117 @@ const ABSENT_RETRY_MS = 10 * MINUTE;
 const UNWATCHABLE_RELIST_MS = MINUTE;
 /** A watch that lasted this long was working, however it ended. */
 const HEALTHY_WATCH_MS = 2 * SECOND;
+const CONFIRM_WITHIN_MS = 10 * SECOND;
+/** An API server that is starting up may not list its custom kinds yet. */
+const GONE_AFTER_MS = 30 * SECOND;
 
 /** One kind's objects, listed and then kept current. While it is not current, it shows nothing. */
 export class Feed {
   reading: Reading = { table: new Table(), complete: false };
   /** Resolves at the first listing or the first failure. */
   readonly settled: Promise<void>;
-  #settle = (): void => {};
-  #absent = false;
-  #nap = new AbortController();
+  /** The reading is known to hold all that happened before this time. */
+  #currentAt = 0;
+  #waiting: (() => void)[] = [];
+  #wasServed = false;
+  #missingSince: number | undefined;
+  /** Ends the watch or the pause that is under way. */
+  #interrupt = new AbortController();
   readonly #stopped = new AbortController();
 
   constructor(private readonly options: FeedOptions) {
-    this.settled = new Promise((resolve) => (this.#settle = resolve));
+    this.settled = new Promise((resolve) => this.#waiting.push(resolve));
     void this.#run();
   }
 
   /** Looks again now for a kind that the cluster did not serve. */
   wake(): void {
-    if (this.#absent) this.#nap.abort();
+    if (!this.#wasServed) this.#interrupt.abort();
+  }
+
+  /**
+   * A watch that has stalled looks like a quiet cluster. This resolves once the reading either holds
+   * all that happened before `since`, or says that it cannot see.
+   */
+  async confirm(since: number): Promise<void> {
+    const isDoubtful = (): boolean =>
+      this.reading.complete && this.#currentAt < since && !this.#stopped.signal.aborted;
+    while (this.options.watch && isDoubtful()) {
+      await new Promise<void>((resolve) => {
+        this.#waiting.push(resolve);
+        this.#interrupt.abort();
+      });
+    }
   }
 
   stop(): void {
     this.#stopped.abort();
-    this.#nap.abort();
+    this.#interrupt.abort();
   }
 
   async #run(): Promise<void> {
     for (let failures = 0; !this.#stopped.signal.aborted;) {
       const started = Date.now();
+      this.#interrupt = new AbortController();
       let pause: number;
       try {
-        pause = await this.#listAndWatch();
+        pause = await this.#listAndWatch(started);
       } catch (error) {
         if (Date.now() - started > LONGEST_RETRY_MS) failures = 0;
         pause = this.#failed(error, failures++);
       }
-      if (!this.options.watch || this.#stopped.signal.aborted) break;
-      this.#nap = new AbortController();
-      await sleep(pause, undefined, { signal: this.#nap.signal }).catch(() => {});
+      if (!this.options.watch && pause > 0) break;
+      await sleep(pause, undefined, { signal: this.#interrupt.signal }).catch(() => {});
     }
-    this.#settle();
+    this.#show(this.reading);
   }
 
   /** Returns how long to wait before listing again. */
-  async #listAndWatch(): Promise<number> {
+  async #listAndWatch(started: number): Promise<number> {
     const { api, kind, load, onPage } = this.options;
     const served = await api.discovery.find(kind.group, kind.kind, kind.apiVersion);
-    this.#absent = !served;
     if (!served) {
-      this.#show({ table: new Table(), complete: true });
+      this.#missingSince ??= started;
+      if (this.#wasServed && started - this.#missingSince < GONE_AFTER_MS)
+        throw new ApiError(404, 'the cluster has just stopped serving them');
+      this.#wasServed = false;
+      this.#show({ table: new Table(), complete: true }, started);
       return ABSENT_RETRY_MS;
     }
+    this.#wasServed = true;
+    this.#missingSince = undefined;
 
     const scope = kind.only ?? { namespace: this.options.namespace };
     const collection = { api, kind, served, ...scope, signal: this.#stopped.signal };
     const table = (await load?.(collection)) ?? new Table();
     const resourceVersion = load ? '' : await listInto(table, collection, onPage);
-    this.#show({ table, complete: true });
+    this.#show({ table, complete: true }, started);
     if (!this.options.watch || !served.verbs.includes('watch')) return UNWATCHABLE_RELIST_MS;
     return this.#watch(table, collection, resourceVersion);
   }
 
   async #watch(table: Table, collection: Collection, resourceVersion: string): Promise<never> {
     const { silenceMs = SILENCE_MS, onEvent = (): void => {} } = this.options;
-    const watch = { resourceVersion, silenceMs, onEvent };
+    const watch = { resourceVersion, silenceMs, onEvent, brief: false };
     for (;;) {
+      collection.signal.throwIfAborted();
       const started = Date.now();
-      const error: unknown = await watchInto(table, collection, watch).catch((e: unknown) => e);
-      const worked = Date.now() - started >= Math.min(HEALTHY_WATCH_MS, silenceMs);
-      const refused = error instanceof ApiError || error instanceof Unreachable;
-      if (refused || collection.signal.aborted) throw error;
-      if (!worked) throw new ApiError(410, 'the watch ended at once');
+      const { signal } = (this.#interrupt = new AbortController());
+      watch.brief = this.#waiting.length > 0;
+      watch.silenceMs = watch.brief ? CONFIRM_WITHIN_MS : silenceMs;
+      if (watch.brief) {
+        await watchInto(table, collection, watch);
+        this.#show(this.reading, started);
+        continue;
+      }
+
+      const error = await watchInto(table, { ...collection, signal }, watch).catch(
+        (thrown: unknown) => thrown,
+      );
+      if (signal.aborted) continue;
+      if (error instanceof ApiError || error instanceof Unreachable) throw error;
+      if (Date.now() - started < Math.min(HEALTHY_WATCH_MS, silenceMs))
+        throw new ApiError(410, 'the watch ended at once');
     }
   }
 
@@ -109,7 +148,7 @@ export class Feed {
     if (hasStatus(error, 404)) this.options.api.discovery.forget();
     // An expired resource version is routine, and the table is good while it is listed again.
     const routine = hasStatus(error, 410) && earlierFailures === 0;
-    if (routine && this.options.watch) return 0;
+    if (routine) return 0;
 
     const ofKind = error instanceof ApiError && error.status !== 401;
     this.#show({
@@ -122,9 +161,10 @@ export class Feed {
     return Math.min(LONGEST_RETRY_MS, 250 * 2 ** earlierFailures) * (0.75 + Math.random() / 4);
   }
 
-  #show(reading: Reading): void {
+  #show(reading: Reading, currentAt = 0): void {
     this.reading = reading;
-    this.#settle();
+    this.#currentAt = currentAt;
+    for (const resolve of this.#waiting.splice(0)) resolve();
   }
 }
 

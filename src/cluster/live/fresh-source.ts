@@ -9,14 +9,21 @@ const RELIST_LIMIT = 2000;
 /**
  * A source for the moment before a write: everything is read from the API server again. Of a kind
  * too large for that, the namespaces and cluster-wide objects in `refs` are read again, and the rest
- * comes from the watch, provided that it is current.
+ * comes from the watch, once that is confirmed to be current.
  */
 export function freshSource(watched: LiveSource, refs: readonly string[]): LiveSource {
+  const since = Date.now();
   return new LiveSource(watched.api, {
     loaderFor(kind, namespace) {
-      const held = namespace === undefined ? watched.peek(kind) : undefined;
-      if (!held?.complete || held.table.list().length <= RELIST_LIMIT) return undefined;
-      return (collection) => readAgain(held.table.copy(), collection, refs);
+      const feed = namespace === undefined ? watched.feedOf(kind) : undefined;
+      if (!feed?.reading.complete || feed.reading.table.list().length <= RELIST_LIMIT)
+        return undefined;
+      return async (collection) => {
+        await feed.confirm(since);
+        const { complete, table, problem } = feed.reading;
+        if (!complete) throw new Error(problem);
+        return readAgain(table.copy(), collection, refs);
+      };
     },
   });
 }

@@ -42,9 +42,9 @@ export class LiveSource implements Source {
     return entry.feed.reading as Reading<T>;
   }
 
-  /** What is already held of a whole kind. Starts nothing. */
-  peek(kind: Kind): Reading | undefined {
-    return this.#feeds.get(kind.id)?.feed.reading;
+  /** The watch of a whole kind, if there is one. Starts nothing. */
+  feedOf(kind: Kind): Feed | undefined {
+    return this.#feeds.get(kind.id)?.feed;
   }
 
   resources(): readonly Resource[] {
@@ -82,6 +82,19 @@ export class LiveSource implements Source {
     if (this.pending.size === 0) return false;
     await Promise.all(this.pending);
     return true;
+  }
+
+  /**
+   * Makes sure that what has been read since that time was current, or else shows as unreadable. It
+   * lists nothing, so its cost does not grow with the cluster.
+   */
+  async confirm(since: number): Promise<void> {
+    const used = [...this.#feeds.values()].filter(({ usedAt }) => usedAt >= since);
+    if (used.length > 0) this.api.discovery.forget();
+    await Promise.all([
+      ...used.map(({ feed }) => feed.confirm(since)),
+      ...[...this.#workloadClusters.values()].map((source) => source.confirm(since)),
+    ]);
   }
 
   stop(): void {
