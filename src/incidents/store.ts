@@ -1,12 +1,19 @@
+import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Incident, isActive } from './incident.ts';
-import { type Command, type Database, RETENTION_MS } from './redis/database.ts';
+import { type Command, type Database, RETENTION_MS, type Transaction } from './redis/database.ts';
 
-/** A check that was overtaken by a later one, and must not store what it saw. */
+/** Another check has stored what it saw since this one began, so this one's view is out of date. */
 export class Overtaken extends Error {}
 
-/** Proof that no later check of a cluster has begun. */
-export type Turn = [Command, string];
+/**
+ * A check's right to store. Each write by a check renews the cluster's token, so of two that run at
+ * once the first to write goes on, and the other stops.
+ */
+export interface Turn {
+  name: string;
+  token: string;
+}
 
 const CONFLICT_TRIES = 50;
 
@@ -45,10 +52,15 @@ export class IncidentStore {
     await this.database.commit({ commands: [['SREM', `tracked:${cluster}`, id]] });
   }
 
-  async takeTurn(cluster: string, token: string): Promise<Turn> {
+  /** To be taken before the incidents are read. */
+  async takeTurn(cluster: string): Promise<Turn> {
     const name = `turn:${cluster}`;
-    await this.database.commit({ commands: [['SET', name, token, 'PX', RETENTION_MS]] });
-    return [['GET', name], token];
+    return { name, token: (await this.database.redis.get(this.database.key(name))) ?? '' };
+  }
+
+  /** So that an older check which is still running cannot store after this one. */
+  async endTurn(turn: Turn): Promise<void> {
+    if (!(await this.#commit({ commands: [] }, turn))) throw new Overtaken();
   }
 
   async create(incident: Incident, turn: Turn): Promise<void> {
@@ -73,8 +85,7 @@ export class IncidentStore {
       const changed = JSON.stringify(incident) !== text;
       if (!changed || (await this.#store(incident, before, turn)))
         return { incident, result, changed };
-      if (turn && !(await this.database.commit({ expect: [turn], commands: [] })))
-        throw new Overtaken();
+      if (turn && turn.token !== (await this.takeTurn(before.cluster)).token) throw new Overtaken();
       await sleep(Math.random() * 5 * tries);
     }
     throw new Error(`Incident ${id} kept changing.`);
@@ -82,14 +93,28 @@ export class IncidentStore {
 
   /** The ids of incidents whose card or thread is behind. */
   async undelivered(): Promise<string[]> {
-    return this.database.redis.hkeys(this.database.key('undelivered'));
+    return this.database.redis.smembers(this.database.key('undelivered'));
   }
 
-  /** Has no effect if the incident has changed since this version. */
+  /** If the incident has changed since this version, Slack may be behind, and it counts as undelivered. */
   async markDelivered(id: string, version?: number): Promise<void> {
-    const expect: Turn[] =
-      version === undefined ? [] : [[['HGET', 'undelivered', id], String(version)]];
-    await this.database.commit({ expect, commands: [['HDEL', 'undelivered', id]] });
+    const isCurrent = await this.database.commit({
+      expect: [[['GET', `version:${id}`], String(version ?? '')]],
+      commands: [['SREM', 'undelivered', id]],
+    });
+    if (!isCurrent) await this.database.commit({ commands: dueForDelivery(id) });
+  }
+
+  async #commit({ expect = [], commands, audit }: Transaction, turn?: Turn): Promise<boolean> {
+    if (!turn) return this.database.commit({ expect, commands, audit });
+    const token = randomUUID();
+    const isStored = await this.database.commit({
+      expect: [...expect, [['GET', turn.name], turn.token]],
+      commands: [...commands, ['SET', turn.name, token, 'PX', RETENTION_MS]],
+      audit,
+    });
+    if (isStored) turn.token = token;
+    return isStored;
   }
 
   async #members(set: string): Promise<Incident[]> {
@@ -110,16 +135,25 @@ export class IncidentStore {
       ['PEXPIRE', set, RETENTION_MS],
     ];
 
-    return this.database.commit({
-      expect: [[['GET', `version:${id}`], String(before?.version ?? '')], ...(turn ? [turn] : [])],
+    const transaction: Transaction = {
+      expect: [[['GET', `version:${id}`], String(before?.version ?? '')]],
       commands: [
         ['SET', `incident:${id}`, JSON.stringify(incident), 'PX', RETENTION_MS],
         ['SET', `version:${id}`, version, 'PX', RETENTION_MS],
-        ['HSET', 'undelivered', id, version],
+        ...dueForDelivery(id),
         ...(incident.state === 'open' ? membership(`tracked:${cluster}`, true) : []),
         ...membership(`running:${cluster}`, incident.runs.some(isActive)),
       ],
       audit,
-    });
+    };
+    return this.#commit(transaction, turn);
   }
+}
+
+/** Has the notify job look at an incident. */
+export function dueForDelivery(id: string): Command[] {
+  return [
+    ['SADD', 'undelivered', id],
+    ['PEXPIRE', 'undelivered', RETENTION_MS],
+  ];
 }

@@ -1,12 +1,12 @@
 import { createHash } from 'node:crypto';
 import type { Entry, Incident } from '../../incidents/incident.ts';
 import type { SlackContext } from '../context.ts';
-import type { Message } from '../views/blocks.ts';
 import { card, headline } from '../views/card.ts';
 import { digest as digestView, digestHeadline } from '../views/digest.ts';
 import { evidenceReply, historyReply, reminder } from '../views/thread.ts';
 import type { Placement, Standing } from './placements.ts';
 import type { Destination, Poster } from './poster.ts';
+import type { Tagged } from './wire.ts';
 
 /** Enough that a busy incident takes few posts, and few enough that all fit in one. */
 const ENTRIES_PER_REPLY = 5;
@@ -22,23 +22,25 @@ export class Courier {
 
   async showCard(incident: Incident, placement: Placement): Promise<void> {
     const { settings, placements } = this.context;
-    const before = JSON.stringify(placement);
+    const { id, cluster, finding, facets, state } = incident;
     const thread = placement.digest && (await this.#showDigest(placement.digest)).ts;
-    const mention = placement.mention ? settings.routes.for(incident.facets).mention : [];
+    const mention = placement.mention ? settings.routes.for(facets).mention : [];
     const message = card(incident, {
       now: Date.now(),
       mention,
       inDigest: placement.digest !== undefined,
     });
-    try {
-      const wasPosted = await this.#show(`card:${incident.id}`, placement, message, {
+    const tag = { id, open: state === 'open', cluster, cause: finding.key };
+    await this.#show(
+      `card:${id}`,
+      placement,
+      { ...message, tag },
+      {
         thread,
-        needed: incident.state === 'open',
-      });
-      if (wasPosted) Object.assign(placement, { thread, evidenceOf: undefined });
-    } finally {
-      if (JSON.stringify(placement) !== before) await placements.save(incident.id, placement);
-    }
+        save: () => placements.save(id, placement),
+        onPosted: () => Object.assign(placement, { thread, evidenceOf: undefined }),
+      },
+    );
   }
 
   async tellThread(incident: Incident, placement: Placement): Promise<void> {
@@ -84,7 +86,7 @@ export class Courier {
       }
       await save();
     }
-    placement.told = history.at(-1)?.number ?? 0;
+    placement.told = Math.max(placement.told, history.at(-1)?.number ?? 0);
     await save();
   }
 
@@ -117,47 +119,50 @@ export class Courier {
     const digest = await placements.digest(id);
     if (!digest) return { subject: '' };
     const members = await incidents.getMany(digest.members);
-    try {
-      const needed = members.some(({ state }) => state === 'open');
-      await this.#show(`digest:${id}`, digest, digestView(members, digest.mention), { needed });
-    } finally {
-      await placements.saveDigest(id, digest);
-    }
+    const tag = { id, open: members.some(({ state }) => state === 'open') };
+    await this.#show(
+      `digest:${id}`,
+      digest,
+      { ...digestView(members, digest.mention), tag },
+      {
+        save: () => placements.saveDigest(id, digest),
+      },
+    );
     return { ts: digest.posted?.ts, subject: digestHeadline(members) };
   }
 
-  /** Posts or edits, and notes that in `standing`. A deleted message comes back while it is `needed`. */
+  /** Posts or edits, and notes that in `standing`. A deleted message comes back while it is open. */
   async #show(
-    key: string,
+    name: string,
     standing: Standing,
-    message: Message,
-    { thread, needed }: { thread?: string; needed: boolean },
-  ): Promise<boolean> {
+    message: Required<Tagged>,
+    {
+      thread,
+      save,
+      onPosted,
+    }: { thread?: string; save: () => Promise<void>; onPosted?: () => void },
+  ): Promise<void> {
     const hash = createHash('sha256').update(JSON.stringify(message)).digest('base64');
+    const key = (): string => `${name}:${standing.generation}`;
+    const update = (change: Partial<Standing>): Promise<void> => {
+      Object.assign(standing, change);
+      return save();
+    };
     if (standing.posted) {
-      if (standing.shown === hash || (await this.poster.edit(standing.posted, message))) {
-        standing.shown = hash;
-        return false;
-      }
-      Object.assign(standing, {
-        posted: undefined,
-        shown: undefined,
-        generation: standing.generation + 1,
-      });
+      if (standing.shown === hash) return;
+      const forget = (): Promise<void> => update({ shown: undefined });
+      if (await this.poster.edit(key(), standing.posted, message, forget))
+        return update({ shown: hash });
+      await update({ posted: undefined, generation: standing.generation + 1 });
     }
-    if (standing.generation > 0 && !needed) return false;
+    if (standing.generation > 0 && !message.tag.open) return;
 
     const to = { channel: standing.channel, thread };
-    const { isNew, ...posted } = await this.poster.postOnce(
-      `${key}:${standing.generation}`,
-      to,
-      message,
-    );
-    standing.posted = posted;
+    const { isNew, ...posted } = await this.poster.postOnce(key(), to, message);
+    onPosted?.();
+    await update({ posted, shown: isNew ? hash : undefined });
     // An earlier attempt's post shows an earlier state.
-    if (!isNew) await this.poster.edit(posted, message);
-    standing.shown = hash;
-    return true;
+    if (!isNew) await this.#show(name, standing, message, { thread, save, onPosted });
   }
 }
 

@@ -6,6 +6,7 @@ import { SECOND } from '../../text/duration.ts';
 import type { SlackContext } from '../context.ts';
 import { refusalOf } from '../web.ts';
 import { Courier } from './courier.ts';
+import { Orphans } from './orphans.ts';
 import { Later } from './pace.ts';
 import type { Placement } from './placements.ts';
 import { Poster } from './poster.ts';
@@ -17,10 +18,21 @@ const CLOSED_CHANNEL = new Set(['channel_not_found', 'not_in_channel', 'is_archi
 /** `channels` maps each configured channel to its id. */
 export function notifyDuty(channels: ReadonlyMap<string, string>, context: SlackContext): Duty {
   const poster = new Poster(context.workspace, context.database);
+  const orphans = new Orphans(poster, [...new Set(channels.values())], context);
   return {
     queue: queueNames.notify,
     scheduled: { job: 'notify', everyMs: SWEEP_MS },
-    handlers: { notify: () => notify(new Courier(poster, context), channels, context) },
+    handlers: {
+      async notify() {
+        await notify(
+          await due(channels, orphans, context),
+          new Courier(poster, context),
+          channels,
+          context,
+        );
+        await orphans.retire();
+      },
+    },
   };
 }
 
@@ -31,13 +43,13 @@ interface Delivery {
 
 /** One pass over what is undelivered: all cards, most severe first, and then their threads. */
 async function notify(
+  deliveries: readonly Delivery[],
   courier: Courier,
   channels: ReadonlyMap<string, string>,
   context: SlackContext,
 ): Promise<void> {
   const { incidents, settings, queues, metrics, log } = context;
   const fallback = channels.get(settings.routes.fallback.channel) ?? '';
-  const deliveries = await due(channels, context);
 
   async function succeeds(
     step: 'showCard' | 'tellThread',
@@ -54,13 +66,9 @@ async function notify(
         'Slack did not take a message, which will be sent again',
       );
       if (CLOSED_CHANNEL.has(refusalOf(error) ?? '') && placement.channel !== fallback) {
-        const moved = {
-          channel: fallback,
-          generation: placement.generation + 1,
-          mention: true,
-          told: placement.told,
-        };
-        await context.placements.save(incident.id, moved);
+        const gone = { posted: undefined, shown: undefined, digest: undefined, thread: undefined };
+        const moved = { channel: fallback, generation: placement.generation + 1, mention: true };
+        await context.placements.save(incident.id, Object.assign(placement, gone, moved));
       }
       return false;
     }
@@ -80,9 +88,10 @@ async function notify(
 /** The incidents that Slack is behind on, each with a place. */
 async function due(
   channels: ReadonlyMap<string, string>,
+  orphans: Orphans,
   context: SlackContext,
 ): Promise<Delivery[]> {
-  const { incidents, placements, settings } = context;
+  const { incidents, placements, settings, queues, log } = context;
   const ids = await incidents.undelivered();
   const behind = (await incidents.getMany(ids)).sort(bySeverity);
   const existing = new Set(behind.map(({ id }) => id));
@@ -95,8 +104,10 @@ async function due(
 
   const arrivals = unplaced
     .filter(({ silence }) => !silence)
-    .map(({ id, facets }) => ({
+    .map(({ id, cluster, finding, facets }) => ({
       id,
+      cluster,
+      cause: finding.key,
       critical: facets.severity === 'critical',
       ...settings.routes.for(facets),
     }));
@@ -104,7 +115,15 @@ async function due(
     arrivals,
     (arrival) => channels.get(arrival.channel) ?? arrival.channel,
   )) {
-    await placements.place(group, channel, settings.storm);
+    const homeless = await orphans.adopt(group, channel).catch((error: unknown) => {
+      log.warn(
+        { channel, error },
+        'Older cards could not be looked for, so new ones wait a moment',
+      );
+      queues.notify(SECOND);
+      return [];
+    });
+    if (homeless.length > 0) await placements.place(homeless, channel, settings.storm);
   }
 
   const placed = arrivals.length > 0 ? await placements.of(behind.map(({ id }) => id)) : before;

@@ -1,5 +1,7 @@
 import { type Command, type Database, RETENTION_MS } from '../../incidents/redis/database.ts';
+import { dueForDelivery } from '../../incidents/store.ts';
 import { MINUTE } from '../../text/duration.ts';
+import { Later } from './pace.ts';
 import type { Posted } from './poster.ts';
 
 /** A message that is edited in place. */
@@ -32,24 +34,48 @@ export interface Digest extends Standing {
 
 const STORM_WINDOW_MS = 5 * MINUTE;
 
-/** What has been sent to Slack. Only the notify job writes it, and one of those runs at a time. */
+/** What has been sent to Slack. One notify job runs at a time, but a paused one can wake up late. */
 export class Placements {
+  /** What Redis held when each was read. */
+  readonly #stored = new WeakMap<Standing, string>();
+
   constructor(private readonly database: Database) {}
 
-  of(ids: readonly string[]): Promise<(Placement | undefined)[]> {
-    return this.database.readMany(ids.map((id) => `card:${id}`));
+  async of(ids: readonly string[]): Promise<(Placement | undefined)[]> {
+    const all = await this.database.readMany<Placement>(ids.map((id) => `card:${id}`));
+    return all.map((placement) => this.#noted(placement));
   }
 
-  digest(id: string): Promise<Digest | undefined> {
-    return this.database.read(`digest:${id}`);
+  async digest(id: string): Promise<Digest | undefined> {
+    return this.#noted(await this.database.read<Digest>(`digest:${id}`));
   }
 
-  async save(id: string, placement: Placement): Promise<void> {
-    await this.database.commit({ commands: [set(`card:${id}`, placement)] });
+  /** Throws `Later` if another job has changed it since it was read. */
+  save(id: string, placement: Placement): Promise<void> {
+    return this.#save(`card:${id}`, placement, id);
   }
 
-  async saveDigest(id: string, digest: Digest): Promise<void> {
-    await this.database.commit({ commands: [set(`digest:${id}`, digest)] });
+  saveDigest(id: string, digest: Digest): Promise<void> {
+    return this.#save(`digest:${id}`, digest, digest.members[0] ?? id);
+  }
+
+  #noted<T extends Standing>(standing: T | undefined): T | undefined {
+    if (standing) this.#stored.set(standing, JSON.stringify(standing));
+    return standing;
+  }
+
+  async #save(name: string, standing: Standing, incident: string): Promise<void> {
+    const swap = (from: string, to: Standing): Promise<boolean> =>
+      this.database.commit({
+        expect: [[['GET', name], from]],
+        commands: [set(name, to), ...dueForDelivery(incident)],
+      });
+    if (await swap(this.#stored.get(standing) ?? '', standing)) return void this.#noted(standing);
+    // This job may just have put an older state into the message, so the next must edit it again.
+    for (let current; (current = await this.database.read<Standing>(name));) {
+      if (await swap(JSON.stringify(current), { ...current, shown: undefined })) break;
+    }
+    throw new Later();
   }
 
   /**
@@ -110,11 +136,13 @@ export class Placements {
 
 export interface Arrival {
   id: string;
+  cluster: string;
+  cause: string;
   critical: boolean;
   mention: readonly string[];
 }
 
-function set(name: string, value: Placement | Digest): Command {
+export function set<T extends Standing>(name: string, value: T): Command {
   return ['SET', name, JSON.stringify(value), 'PX', RETENTION_MS];
 }
 

@@ -2,9 +2,9 @@ import { WebAPIRateLimitedError } from '@slack/web-api';
 import { randomUUID } from 'node:crypto';
 import { type Database, RETENTION_MS } from '../../incidents/redis/database.ts';
 import { MINUTE, SECOND } from '../../text/duration.ts';
-import type { Message } from '../views/blocks.ts';
-import { refusalOf, SLACK_TIMEOUT_MS, type Workspace } from '../web.ts';
+import { SLACK_TIMEOUT_MS, type Workspace } from '../web.ts';
 import { Later, Pace } from './pace.ts';
+import { isFinal, isGone, type Own, send, type Tagged } from './wire.ts';
 
 export interface Posted {
   channel: string;
@@ -28,15 +28,7 @@ interface Intent {
 /** A post whose request failed may still be stored a moment later. */
 const SETTLE_MS = 1500;
 const CLOCK_SKEW_MS = 2 * MINUTE;
-const EVENT_TYPE = 'unstick_post';
 const QUIET_LINKS = { unfurl_links: false, unfurl_media: false } as const;
-/** With these answers Slack does not promise that nothing happened. */
-const UNCERTAIN = new Set([
-  'internal_error',
-  'fatal_error',
-  'request_timeout',
-  'service_unavailable',
-]);
 
 /** Posts each message once, though Slack has no idempotency key and workers die. */
 export class Poster {
@@ -51,7 +43,7 @@ export class Poster {
   async postOnce(
     key: string,
     to: Destination,
-    message: Message,
+    message: Tagged,
   ): Promise<Posted & { isNew?: boolean }> {
     const name = `post:${key}`;
     const known = await this.database.read<Posted | Intent>(name);
@@ -74,10 +66,7 @@ export class Poster {
       return { ...counted, isNew: counted.ts === posted.ts };
     } catch (error) {
       this.#pace.backOff(error, 'post', to.channel);
-      const refusal = refusalOf(error);
-      const isCertain =
-        error instanceof WebAPIRateLimitedError ||
-        (refusal !== undefined && !UNCERTAIN.has(refusal));
+      const isCertain = error instanceof WebAPIRateLimitedError || isFinal(error);
       await this.#swap(
         name,
         intent,
@@ -87,18 +76,49 @@ export class Poster {
     }
   }
 
-  /** False when someone has deleted the message. */
-  async edit({ channel, ts }: Posted, message: Message): Promise<boolean> {
+  /** False when someone has deleted the message. `doubt` runs whenever what it shows is uncertain. */
+  async edit(
+    key: string,
+    { channel, ts }: Posted,
+    message: Tagged,
+    doubt?: () => Promise<void>,
+  ): Promise<boolean> {
     this.#pace.take('edit');
+    await doubt?.();
     try {
-      await this.workspace.web.chat.update({ channel, ts, ...message, parse: 'none' });
+      await send(key, message, (content) =>
+        this.workspace.web.chat.update({ channel, ts, ...content, parse: 'none' }),
+      );
       return true;
     } catch (error) {
-      if (
-        ['message_not_found', 'channel_not_found', 'is_archived'].includes(refusalOf(error) ?? '')
-      )
-        return false;
+      if (isGone(error)) return false;
       this.#pace.backOff(error, 'edit');
+      await doubt?.();
+      throw error;
+    }
+  }
+
+  /** The bot's messages in a channel, newest first, or in a thread. None where it may not read. */
+  async *own(
+    { channel, thread }: Destination,
+    since: number,
+    mostPages = Infinity,
+  ): AsyncGenerator<Own> {
+    this.#pace.take('read');
+    const method = thread ? 'conversations.replies' : 'conversations.history';
+    const oldest = (since / SECOND).toFixed(6);
+    const query = { channel, ts: thread, oldest, include_all_metadata: true, limit: 200 };
+    let pages = 0;
+    try {
+      for await (const page of this.workspace.web.paginate(method, query)) {
+        const { messages = [] } = page as { messages?: Own[] };
+        yield* messages.filter(({ bot_id }) => bot_id === this.workspace.botId);
+        if (++pages === mostPages) return;
+      }
+    } catch (error) {
+      // A second card is better than none.
+      if (isFinal(error)) return;
+      this.#pace.backOff(error, 'read');
       throw error;
     }
   }
@@ -106,14 +126,15 @@ export class Poster {
   async #post(
     key: string,
     { channel, thread, broadcast }: Destination,
-    message: Message,
+    message: Tagged,
   ): Promise<Posted> {
-    const metadata = { event_type: EVENT_TYPE, event_payload: { key } };
-    const common = { channel, ...message, ...QUIET_LINKS, metadata };
-    const inThread = thread
-      ? { ...common, thread_ts: thread, reply_broadcast: broadcast ?? false }
-      : common;
-    const posted = await this.workspace.web.chat.postMessage(inThread as typeof common);
+    const posted = await send(key, message, (content) => {
+      const common = { channel, ...content, ...QUIET_LINKS };
+      const inThread = thread
+        ? { ...common, thread_ts: thread, reply_broadcast: broadcast ?? false }
+        : common;
+      return this.workspace.web.chat.postMessage(inThread as typeof common);
+    });
     return { channel: posted.channel ?? channel, ts: posted.ts ?? '' };
   }
 
@@ -129,39 +150,9 @@ export class Poster {
     }
   }
 
-  async #find(
-    key: string,
-    { channel, thread }: Destination,
-    sentAt: number,
-  ): Promise<Posted | undefined> {
-    this.#pace.take('read');
-    const query = {
-      channel,
-      ts: thread,
-      oldest: String((sentAt - CLOCK_SKEW_MS) / SECOND),
-      include_all_metadata: true,
-      limit: 200,
-    };
-    type Page = {
-      messages?: { ts: string; bot_id?: string; metadata?: { event_payload?: { key?: string } } }[];
-    };
-    try {
-      for await (const page of this.workspace.web.paginate(
-        thread ? 'conversations.replies' : 'conversations.history',
-        query,
-      )) {
-        const own = (page as Page).messages?.find(
-          ({ bot_id, metadata }) =>
-            bot_id === this.workspace.botId && metadata?.event_payload?.key === key,
-        );
-        if (own) return { channel, ts: own.ts };
-      }
-    } catch (error) {
-      const refusal = refusalOf(error);
-      // Where the bot may not read the channel, a second card is better than none.
-      if (refusal !== undefined && !UNCERTAIN.has(refusal)) return undefined;
-      this.#pace.backOff(error, 'read');
-      throw error;
+  async #find(key: string, to: Destination, sentAt: number): Promise<Posted | undefined> {
+    for await (const { ts, metadata } of this.own(to, sentAt - CLOCK_SKEW_MS)) {
+      if (metadata?.event_payload?.key === key) return { channel: to.channel, ts };
     }
     return undefined;
   }
