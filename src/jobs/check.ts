@@ -1,44 +1,15 @@
-import { randomUUID } from 'node:crypto';
-import { settle, type Snapshot, UNREACHABLE } from '../cluster/snapshot.ts';
+import { settle } from '../cluster/snapshot.ts';
 import { applySilence, nag } from '../incidents/attention.ts';
-import type { ClusterStatus } from '../incidents/cluster-status.ts';
-import { type AskedAbout, type Incident, isActive, type Sighting } from '../incidents/incident.ts';
-import {
-  type Check,
-  type Observation,
-  observe,
-  openIncident,
-  REOPEN_WINDOW_MS,
-} from '../incidents/lifecycle.ts';
-import { match, type Matches } from '../incidents/matching.ts';
+import { type Incident, isActive } from '../incidents/incident.ts';
+import { openIncident, REOPEN_WINDOW_MS } from '../incidents/lifecycle.ts';
 import { silenceFor } from '../incidents/silences.ts';
 import { Overtaken, type Turn } from '../incidents/store.ts';
-import { contained } from '../playbooks/examine.ts';
-import { MINUTE } from '../text/duration.ts';
-import { tame } from '../text/untrusted.ts';
 import type { ClusterContext } from './context.ts';
+import { checkOf, type CheckRequest, isNews, type Known, look, type Seen, tell } from './look.ts';
 import { awaitsPreview } from './remediate/preview.ts';
-import { askedIn, type Cause, causesIn } from './survey.ts';
-import { unreachableCause } from './unreachable.ts';
 
-/** Longer than an API server's restart, or a control plane's failover. */
-const UNREACHABLE_AFTER_MS = 3 * MINUTE;
-/** Beyond this many in one cluster, the less severe wait for room. */
-const MOST_OPEN = 1000;
-const BLIND_SPOTS_KEPT = 20;
-
-export interface CheckRequest {
-  /** A person asked, and expects to see even small changes. */
-  asked?: boolean;
-  /** Open an incident for this object, overdue or not. */
-  adopt?: AskedAbout;
-}
-
-interface Seen {
-  observations: Map<string, Observation>;
-  fresh: { sighting: Sighting; askedAbout?: AskedAbout }[];
-  blindSpots: Map<string, string>;
-  status: ClusterStatus;
+interface Round extends Known {
+  turn: Turn;
 }
 
 /** Checks one cluster, one check at a time, and stores what has changed. */
@@ -47,7 +18,7 @@ export class Checker {
 
   constructor(private readonly context: ClusterContext) {}
 
-  /** A routine check is dropped while another runs. */
+  /** A routine check is dropped while another runs, here or in another replica. */
   async check(request: CheckRequest = {}): Promise<void> {
     if (this.#running && !request.asked) return;
     while (this.#running) await this.#running.catch(() => {});
@@ -58,100 +29,48 @@ export class Checker {
       stopTimer();
     } catch (error) {
       if (!(error instanceof Overtaken)) throw error;
+      if (request.asked) await this.check(request);
     }
   }
 }
 
 async function check(request: CheckRequest, context: ClusterContext): Promise<void> {
-  const { cluster, source, incidents, statuses, log } = context;
-  const turn = await incidents.takeTurn(cluster, randomUUID());
-  const [tracked, [before]] = await Promise.all([
-    incidents.tracked(cluster),
-    statuses.of([cluster]),
-  ]);
-  const seen = await settle(source, (snapshot) =>
-    look(snapshot, { tracked, before, request }, context),
-  );
+  const { cluster, source, incidents, statuses, settings, log } = context;
+  async function round(): Promise<Round & { seen: Seen }> {
+    const turn = await incidents.takeTurn(cluster);
+    const [tracked, [before]] = await Promise.all([
+      incidents.tracked(cluster),
+      statuses.of([cluster]),
+    ]);
+    const known = { tracked, before, request };
+    const seen = await settle(source, (snapshot) => look(snapshot, known, context));
+    return { ...known, turn, seen };
+  }
 
-  await store(seen, { tracked, turn, asked: request.asked }, context);
+  const started = Date.now();
+  let last = await round();
+  if (isNews(last.seen, last.tracked, settings.every)) {
+    await source.confirm(started);
+    last = await round();
+  }
+
+  const { seen, before, turn } = last;
+  await store(seen, last, context);
+  await incidents.endTurn(turn);
   await statuses.set(cluster, seen.status);
   for (const line of seen.status.blindSpots.filter((one) => !before?.blindSpots.includes(one))) {
     log.warn({ cluster }, line);
   }
 }
 
-function look(
-  snapshot: Snapshot,
-  {
-    tracked,
-    before,
-    request,
-  }: { tracked: Incident[]; before?: ClusterStatus; request: CheckRequest },
-  context: ClusterContext,
-): Seen {
-  const { now, blindSpots } = snapshot;
-  const causes = causesIn(
-    snapshot,
-    [...askedIn(tracked), ...(request.adopt ? [request.adopt] : [])],
-    context,
-  );
-  const unreachable = blindSpots.get(UNREACHABLE);
-  const unreachableSince = unreachable ? (before?.unreachableSince ?? now) : undefined;
-  const patience = Math.max(
-    context.rules.stuckAfterMs ?? UNREACHABLE_AFTER_MS,
-    4 * context.settings.every,
-  );
-  if (unreachable && unreachableSince && now - unreachableSince >= patience) {
-    causes.push(unreachableCause(context.cluster, unreachable, unreachableSince));
-  }
-
-  const matches = match(causes, tracked);
-  const observations = new Map(
-    tracked.map((one) => [one.id, observationOf(one, matches, snapshot)]),
-  );
-  const overdue = matches.unmatched.filter((cause) => cause.overdue);
-  const room = Math.max(0, MOST_OPEN - tracked.filter(({ state }) => state === 'open').length);
-  if (overdue.length > room) {
-    snapshot.noteBlindSpot(
-      'overflow',
-      `Only ${MOST_OPEN} incidents are kept open at once. Run unstick diagnose for the rest.`,
-    );
-  }
-  const fresh = overdue.slice(0, room).flatMap((cause) => {
-    const sighting = contained(snapshot, cause.key, () => cause.sight());
-    return sighting ? [{ sighting, askedAbout: cause.askedAbout }] : [];
-  });
-
-  const status = {
-    checkedAt: now,
-    seenAt: unreachable ? before?.seenAt : now,
-    unreachableSince,
-    waiting: causes.reduce((sum, { waiting }) => sum + waiting, 0),
-    blindSpots: [...blindSpots.values()].slice(0, BLIND_SPOTS_KEPT).map((line) => tame(line, 400)),
-  };
-  return { observations, fresh, blindSpots, status };
-}
-
-function observationOf(
-  incident: Incident,
-  { matched, absorbed }: Matches<Cause>,
-  snapshot: Snapshot,
-): Observation {
-  const cause = matched.get(incident.id);
-  const into = absorbed.get(incident.id);
-  if (!cause) return into ? { type: 'absorbed', into } : { type: 'absent' };
-  const isTold = cause.overdue || cause.key === incident.finding.key;
-  const sighting = isTold && contained(snapshot, cause.key, () => cause.sight(incident));
-  return sighting ? { type: 'seen', sighting } : { type: 'moving' };
-}
-
 async function store(
-  { observations, fresh, blindSpots, status }: Seen,
-  { tracked, turn, asked }: { tracked: Incident[]; turn: Turn; asked?: boolean },
+  seen: Seen,
+  { tracked, turn, request }: Round,
   { cluster, incidents, silences, settings, queues, log }: ClusterContext,
 ): Promise<void> {
-  const now = status.checkedAt;
-  const thisCheck: Check = { now, everyMs: settings.every, blindSpots, asked };
+  const { fresh } = seen;
+  const thisCheck = checkOf(seen, settings.every, request.asked);
+  const { now } = thisCheck;
   const active = await silences.active(now);
   function attend(incident: Incident): Incident {
     const route = settings.routes.for(incident.facets);
@@ -172,9 +91,8 @@ async function store(
     );
   }
   for (const known of tracked) {
-    const observation = observations.get(known.id) ?? { type: 'absent' };
     const change = (incident: Incident): void => {
-      observe(incident, observation, thisCheck);
+      tell(incident, seen, thisCheck);
       attend(incident);
     };
     const updated = await incidents.update(known.id, change, { known, turn });

@@ -8,9 +8,10 @@ import { messageOf, UserError } from '../errors.ts';
 import type { Connection } from '../incidents/redis/connect.ts';
 import type { Target } from '../preflight/target.ts';
 import { MINUTE, SECOND } from '../text/duration.ts';
-import type { Checker, CheckRequest } from './check.ts';
+import type { Checker } from './check.ts';
 import type { ClusterContext } from './context.ts';
 import { runPreflight } from './preflight.ts';
+import type { CheckRequest } from './look.ts';
 import { queueNames, type Queues } from './queues.ts';
 
 /** Long enough for a first listing of a large kind. */

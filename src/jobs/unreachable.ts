@@ -1,8 +1,9 @@
+import { UNREACHABLE } from '../cluster/snapshot.ts';
 import { shellWord } from '../text/phrases.ts';
 import { tame } from '../text/untrusted.ts';
 import type { Cause } from './survey.ts';
 
-const KEY = 'unreachable';
+const KEY = UNREACHABLE;
 
 /** A cluster that cannot be read is an incident too: silence would look like health. */
 export function unreachableCause(cluster: string, reason: string, since: number): Cause {
