@@ -38,8 +38,11 @@ export interface Run {
   /** The worker that may write. A later worker takes over by replacing it. */
   worker?: string;
   guardsPassedAt?: number;
-  /** `intended` is stored before the request is sent, so after a crash it means "look first". */
-  writes: { write: Write; state: 'planned' | 'intended' | 'made' }[];
+  /**
+   * `intended` is stored before the request is sent, so after a crash it means "look first". `version`
+   * is that of the object just before.
+   */
+  writes: { write: Write; state: 'planned' | 'intended' | 'made'; version?: string }[];
   undoable: boolean;
   /** Set while a temporary change is in force. */
   temporary?: { deadline?: number };

@@ -3,7 +3,7 @@ import type { ClusterContext } from './context.ts';
 import { answer } from './questions.ts';
 import { queueNames } from './queues.ts';
 import { preview } from './remediate/preview.ts';
-import { restore } from './remediate/restore.ts';
+import { Restorer } from './remediate/restore.ts';
 import { runApproved } from './remediate/run.ts';
 import type { Duty } from './workers.ts';
 
@@ -26,15 +26,14 @@ export function checksDuty(context: ClusterContext): Duty {
 
 /** All that needs write credentials, dry runs included. One job at a time for each cluster. */
 export function remediesDuty(context: ClusterContext): Duty {
+  const restorer = new Restorer(context);
   return {
     queue: queueNames.remedies(context.cluster),
     scheduled: { job: 'restore', everyMs: context.settings.every },
     handlers: {
-      restore: () => restore(context),
-      async remediate() {
-        await runApproved(context);
-        await preview(context);
-      },
+      // An approval whose job was lost is taken up here, even while no checks run.
+      restore: () => runApproved(context).finally(() => restorer.restore()),
+      remediate: () => runApproved(context).finally(() => preview(context)),
     },
   };
 }

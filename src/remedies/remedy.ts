@@ -2,7 +2,9 @@ import type { Kind } from '../cluster/objects/kind.ts';
 import type { KubeObject } from '../cluster/objects/object.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 import type { Chain, Link } from '../diagnosis/chain.ts';
+import type { Change } from './writes/fields.ts';
 import type { Write } from './writes/registry.ts';
+import type { Target } from './writes/write.ts';
 
 export type Risk = 'low' | 'medium' | 'high';
 
@@ -68,4 +70,9 @@ export interface Remedy {
   plan(situation: Situation): Plan | Refusal | undefined;
   /** For a temporary plan: whether the need for it has passed. Unknown is not over. */
   isOver?(subject: string, snapshot: Snapshot): boolean;
+  /**
+   * For a temporary plan: whether it could have made this change. Anyone who may annotate an object
+   * can leave a note on it, so nothing else is ever restored.
+   */
+  couldMake?(change: Change, on: Target, note: { subject: string; deadline?: string }): boolean;
 }

@@ -1,13 +1,15 @@
+import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import type { KubeObject } from '../cluster/objects/object.ts';
 import type { RawObject } from '../cluster/table.ts';
-import { sameValue, valueAt } from './writes/fields.ts';
+import type { Remedy } from './remedy.ts';
+import { type Change, sameValue, type Segment, valueAt } from './writes/fields.ts';
 import type { Patch } from './writes/patch.ts';
 import type { Target } from './writes/write.ts';
 
 /** Holds the way back, so that a temporary change is restored even if Redis is lost. */
 export const RESTORE_ANNOTATION = 'unstick.io/restore';
-const NOTE_PATH = ['metadata', 'annotations', RESTORE_ANNOTATION];
+export const NOTE_PATH = ['metadata', 'annotations', RESTORE_ANNOTATION];
 
 const segment = z.union([
   z.string(),
@@ -19,9 +21,11 @@ const restoreNote = z.object({
   format: z.literal(1),
   /** A copy of the object, such as a ReplicaSet made from a Deployment, carries the note too. */
   uid: z.string(),
+  /** The version that the paths are in. */
+  apiVersion: z.string().regex(/^([a-z\d.-]+\/)?[a-z\d]+$/),
   remedy: z.string(),
-  incident: z.string(),
-  run: z.string(),
+  incident: z.string().regex(/^\w{1,40}$/),
+  run: z.string().regex(/^[\w-]{1,60}$/),
   approvers: z.string(),
   subject: z.string(),
   deadline: z.iso.datetime().optional(),
@@ -34,9 +38,10 @@ export type RestoreNote = z.output<typeof restoreNote>;
 /** The same patch, which also leaves the note. One request, so there is never one without the other. */
 export function withNote(
   write: Patch,
-  about: Omit<RestoreNote, 'format' | 'uid' | 'changes'>,
+  about: Omit<RestoreNote, 'format' | 'uid' | 'apiVersion' | 'changes'>,
 ): Patch {
-  const note: RestoreNote = { format: 1, uid: write.target.uid, ...about, changes: write.changes };
+  const { uid, apiVersion } = write.target;
+  const note: RestoreNote = { format: 1, uid, apiVersion, ...about, changes: write.changes };
   return { ...write, changes: [...write.changes, { path: NOTE_PATH, to: JSON.stringify(note) }] };
 }
 
@@ -49,6 +54,19 @@ export function noteOn({ metadata }: KubeObject): RestoreNote | undefined {
   } catch {
     return undefined;
   }
+}
+
+/** Whether the remedy could have left this note on this object. */
+export function mayHaveLeft(
+  remedy: Remedy | undefined,
+  note: Pick<RestoreNote, 'subject' | 'deadline' | 'changes'>,
+  target: Target,
+): boolean {
+  return note.changes.every((change) => remedy?.couldMake?.(change, target, note));
+}
+
+export function isAtOneOf({ path }: Change, paths: readonly Segment[][]): boolean {
+  return paths.some((one) => isDeepStrictEqual(one, path));
 }
 
 /**

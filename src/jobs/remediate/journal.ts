@@ -37,6 +37,11 @@ export class Journal {
     return claimed?.result && new Journal(claimed.incident, claimed.result, context);
   }
 
+  /** Throws unless the hold still lasts. */
+  confirm(): Promise<void> {
+    return this.record(() => {});
+  }
+
   async record(change: (run: Run, say: Say, incident: Incident) => void): Promise<void> {
     const updated = await this.context.incidents.update(this.incident.id, (incident) => {
       const run = incident.runs.find(

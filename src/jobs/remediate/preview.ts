@@ -1,4 +1,4 @@
-import { Unreachable } from '../../cluster/api/errors.ts';
+import { hasStatus, Unreachable } from '../../cluster/api/errors.ts';
 import { messageOf } from '../../errors.ts';
 import type { Incident } from '../../incidents/incident.ts';
 import { standingOf } from '../../incidents/standing.ts';
@@ -40,8 +40,9 @@ export async function preview({
     try {
       for (const write of offer.plan?.writes ?? []) await rehearse(write, source.api);
     } catch (error) {
-      if (error instanceof Unreachable && !offer.plan?.writes.some(({ target }) => target.cluster))
-        return;
+      // An outage is no verdict on the plan. A workload cluster's may be for good, so it is shown.
+      const isOutage = error instanceof Unreachable || hasStatus(error, 401, 429);
+      if (isOutage && !offer.plan?.writes.some(({ target }) => target.cluster)) return;
       problem = tame(messageOf(error), 300);
     }
     await incidents.update(incident.id, ({ previews }) => {

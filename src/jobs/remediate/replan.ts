@@ -1,38 +1,39 @@
 import { freshSource } from '../../cluster/live/fresh-source.ts';
 import { settle, type Snapshot } from '../../cluster/snapshot.ts';
 import type { Incident, Run } from '../../incidents/incident.ts';
-import { type Plan, type Refusal, refuse } from '../../remedies/remedy.ts';
+import type { Plan } from '../../remedies/remedy.ts';
 import { refOfTarget } from '../../remedies/writes/write.ts';
 import type { ClusterContext } from '../context.ts';
 import { survey } from '../survey.ts';
+import { Refused, refusing } from './refusal.ts';
 
 /** Diagnoses and plans again on fresh reads. Only the very plan that was approved comes back. */
-export async function replan(
-  incident: Incident,
-  run: Run,
-  context: ClusterContext,
-): Promise<Plan | Refusal> {
+export async function replan(incident: Incident, run: Run, context: ClusterContext): Promise<Plan> {
   const { chain, remedies } = incident.finding;
   const targets = remedies
     .find(({ id }) => id === run.remedy)
     ?.plan?.writes.map(({ target }) => refOfTarget(target));
   const tracked = await context.incidents.tracked(context.cluster);
 
-  function planOn(snapshot: Snapshot): Plan | Refusal {
+  function planOn(snapshot: Snapshot): Plan | Refused {
     const cause = survey(snapshot, tracked, context).matched.get(incident.id);
     const offer = cause?.sight(incident).finding.remedies.find(({ id }) => id === run.remedy);
     const [, unseen] =
       [...snapshot.blindSpots].find(([key]) => !incident.seenDespite.includes(key)) ?? [];
 
-    if (unseen) return refuse(unseen);
-    if (!cause) return refuse('It is no longer stuck.');
-    if (!offer) return refuse('The cause has changed, and this fix no longer applies.');
-    if (offer.refused) return refuse(offer.refused);
+    if (unseen) return new Refused(unseen, true);
+    if (!cause) return new Refused('It is no longer stuck.');
+    if (!offer) return new Refused('The cause has changed, and this fix no longer applies.');
+    if (offer.refused) return new Refused(offer.refused);
     if (!offer.plan || offer.hash !== run.hash)
-      return refuse('The plan has changed since it was approved.');
+      return new Refused('The plan has changed since it was approved.');
     return offer.plan;
   }
 
   const source = freshSource(context.source, [...chain, ...(targets ?? [])]);
-  return settle(source, planOn).finally(() => source.stop());
+  const plan = await settle(source, planOn)
+    .catch(refusing)
+    .finally(() => source.stop());
+  if (plan instanceof Refused) throw plan;
+  return plan;
 }

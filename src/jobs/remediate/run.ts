@@ -1,28 +1,29 @@
 /** The one runner: every approved plan and every Undo goes through here. */
-import { messageOf } from '../../errors.ts';
 import { frozenBecause } from '../../incidents/brakes.ts';
 import { isActive, madeWrites, type Run } from '../../incidents/incident.ts';
 import { APPROVAL_LIFE_MS } from '../../incidents/standing.ts';
 import type { Plan } from '../../remedies/remedy.ts';
-import { withNote } from '../../remedies/temporary.ts';
+import { mayHaveLeft, withNote } from '../../remedies/temporary.ts';
 import { rehearse, type Write } from '../../remedies/writes/registry.ts';
 import { formatDuration, MINUTE, SECOND } from '../../text/duration.ts';
 import { plural } from '../../text/phrases.ts';
 import { tame } from '../../text/untrusted.ts';
 import type { ClusterContext } from '../context.ts';
+import { abandon, conclude } from './ending.ts';
 import { Journal, Superseded } from './journal.ts';
+import { Refused, refusing } from './refusal.ts';
 import { replan } from './replan.ts';
-import { approversOf, lookAtIntended, OutcomeUnknown, writeOnce } from './write-once.ts';
+import { approversOf, hasArrived, lookAtIntended, writeOnce } from './write-once.ts';
 
 /**
  * A half-made plan cannot be planned again, since the cluster is no longer as it was. It is finished
  * after a crash only while its guards' verdict is this recent.
  */
 const RESUME_WITHIN_MS = 2 * MINUTE;
+/** Longer than an API server's restart, and no longer than an approver keeps watching. */
+const OUTAGE_MS = 2 * MINUTE;
 /** Controllers usually react to a fix within this time. */
 const FIRST_LOOK_MS = 2 * SECOND;
-
-class Refused extends Error {}
 
 /** Carries out a cluster's runs one by one: an interrupted one first, then in order of approval. */
 export async function runApproved(context: ClusterContext): Promise<void> {
@@ -47,24 +48,13 @@ export async function runApproved(context: ClusterContext): Promise<void> {
 }
 
 async function carryOut(journal: Journal, context: ClusterContext): Promise<void> {
-  await lookAtIntended(journal, context);
   try {
-    const { writes } = journal.run;
-    if (writes.length === 0 || writes.some(({ state }) => state !== 'made'))
-      await clear(journal, context);
-    for (const [index, { write, state }] of journal.run.writes.entries()) {
-      if (state === 'made') continue;
-      await checkBrakes(journal.run, context);
-      await writeOnce(index, write, journal, context);
-    }
+    await makeWrites(journal, context);
     await conclude(journal);
   } catch (error) {
-    // The next job takes an open run up again, and looks before it writes.
-    const isOpen =
-      error instanceof OutcomeUnknown ||
-      journal.run.writes.some(({ state }) => state === 'intended');
-    if (isOpen || error instanceof Superseded) throw error;
-    await abandon(journal, tame(messageOf(error), 500));
+    // Otherwise the next job takes the run up again, and looks before it writes.
+    if (!(error instanceof Refused) || (error.mayPass && isWorthWaiting(journal.run))) throw error;
+    await abandon(journal, tame(error.message, 500));
   }
 
   const { cluster, metrics, log, queues } = context;
@@ -76,6 +66,32 @@ async function carryOut(journal: Journal, context: ClusterContext): Promise<void
     journal.run.detail ?? journal.run.title,
   );
   queues.check(cluster, FIRST_LOOK_MS);
+}
+
+/** Whether a write was made is worth waiting longer to learn. */
+function isWorthWaiting({ approvals, writes }: Run): boolean {
+  const waited = Date.now() - (approvals.at(-1)?.at ?? 0);
+  return waited < (writes.some(({ state }) => state === 'intended') ? APPROVAL_LIFE_MS : OUTAGE_MS);
+}
+
+async function makeWrites(journal: Journal, context: ClusterContext): Promise<void> {
+  const doubt = await lookAtIntended(journal, context);
+  try {
+    const { writes } = journal.run;
+    if (writes.length === 0 || writes.some(({ state }) => state !== 'made'))
+      await clear(journal, context);
+    for (const [index, { write, state }] of journal.run.writes.entries()) {
+      if (state === 'made') continue;
+      await checkBrakes(journal.run, context);
+      await writeOnce(index, write, journal, context);
+    }
+  } catch (error) {
+    // What stopped it may be the earlier request, arriving late.
+    const isOpen =
+      error instanceof Refused && doubt && journal.run.writes[doubt.index]?.state !== 'made';
+    if (!isOpen || !(await hasArrived(doubt, journal, context))) throw error;
+    await makeWrites(journal, context);
+  }
 }
 
 async function checkBrakes(
@@ -101,17 +117,18 @@ async function clear(journal: Journal, context: ClusterContext): Promise<void> {
     throw new Refused('It was interrupted, and too long ago to go on safely.');
   }
   if (run.undoes) {
-    for (const { write } of run.writes) await rehearse(write, source.api);
+    for (const { write } of run.writes) await rehearse(write, source.api).catch(refusing);
     return;
   }
 
   const plan = await replan(incident, run, context);
-  if ('refused' in plan) throw new Refused(plan.refused);
   const now = Date.now();
   const deadline = plan.temporary?.forMs === undefined ? undefined : now + plan.temporary.forMs;
   const writes: Write[] = [];
-  for (const write of plan.writes)
-    writes.push(noted(await rehearse(write, source.api), plan, deadline, journal));
+  for (const write of plan.writes) {
+    const rehearsed = await rehearse(write, source.api).catch(refusing);
+    writes.push(noted(rehearsed, plan, deadline, journal, context));
+  }
 
   const { hourlyCap } = settings.remedies;
   if (!(await brakes.admit(cluster, run.id, hourlyCap, now))) {
@@ -132,50 +149,19 @@ function noted(
   { temporary }: Plan,
   deadline: number | undefined,
   { run, incident }: Journal,
+  { rules }: ClusterContext,
 ): Write {
   if (!temporary || write.type !== 'patch') return write;
-  return withNote(write, {
+  const about = {
     remedy: run.remedy,
     incident: incident.id,
     run: run.id,
     approvers: approversOf(run),
     subject: temporary.subject,
     deadline: deadline === undefined ? undefined : new Date(deadline).toISOString(),
-  });
-}
-
-function conclude(journal: Journal): Promise<void> {
-  return journal.record((run, say, incident) => {
-    run.appliedAt = Date.now();
-    const undone = incident.runs.find(({ id }) => id === run.undoes);
-    if (run.undoes) {
-      run.state = 'undone';
-      if (undone) Object.assign(undone, { state: 'undone', undoable: false, temporary: undefined });
-      return say('undone', `Undone: ${run.title}.`);
-    }
-    // A check may have seen the incident clear while the last writes were being made.
-    run.state = {
-      open: 'watching' as const,
-      resolved: 'fixed' as const,
-      merged: 'not-fixed' as const,
-    }[incident.state];
-    say(
-      'applied',
-      `Applied: ${run.title}.${run.state === 'watching' ? ' Watching whether it clears.' : ''}`,
-    );
-  });
-}
-
-function abandon(journal: Journal, reason: string): Promise<void> {
-  return journal.record((run, say) => {
-    const made = madeWrites(run).length;
-    const sentence = /[.!?]$/.test(reason) ? reason : `${reason}.`;
-    run.state = made > 0 ? 'failed' : 'refused';
-    run.detail = `${sentence} ${made > 0 ? `${made} of ${plural(run.writes.length, 'write')} went through.` : 'Nothing was written.'}`;
-    if (made === 0) delete run.temporary;
-    say(
-      run.state,
-      `${made > 0 ? 'Stopped' : 'Refused'}: ${run.undoes ? 'undo of ' : ''}${run.title}. ${run.detail}`,
-    );
-  });
+  };
+  const remedy = rules.library.remedy(run.remedy);
+  if (!mayHaveLeft(remedy, { ...about, changes: write.changes }, write.target))
+    throw new Refused('This change could not be restored afterwards.');
+  return withNote(write, about);
 }

@@ -2,15 +2,13 @@
 import { ApiError, Unreachable } from '../../cluster/api/errors.ts';
 import { messageOf } from '../../errors.ts';
 import type { Run } from '../../incidents/incident.ts';
-import { diffOf, happened, perform, rehearse, type Write } from '../../remedies/writes/registry.ts';
-import { refOfTarget } from '../../remedies/writes/write.ts';
+import { diffOf, happened, rehearse, typeOf, type Write } from '../../remedies/writes/registry.ts';
+import { fetchTarget, refOfTarget } from '../../remedies/writes/write.ts';
 import { tame } from '../../text/untrusted.ts';
 import type { ClusterContext } from '../context.ts';
 import type { Journal } from './journal.ts';
 import { leaveEvent } from './kube-event.ts';
-
-/** A request went out and its result is not known. The run stays open until a look settles it. */
-export class OutcomeUnknown extends Error {}
+import { Refused, refusing } from './refusal.ts';
 
 export async function writeOnce(
   index: number,
@@ -18,38 +16,76 @@ export async function writeOnce(
   journal: Journal,
   context: ClusterContext,
 ): Promise<void> {
-  const { api } = context.source;
-  const write = await rehearse(planned, api);
+  const write = await rehearse(planned, context.source.api).catch(refusing);
+  const version = await versionOf(write, context).catch(refusing);
   await journal.record((run, say) => {
-    run.writes[index] = { write, state: 'intended' };
+    run.writes[index] = { write, state: 'intended', version };
     say('write-intended', `About to write to ${refOfTarget(write.target)}.`, {
       lines: diffOf([write]),
       quiet: true,
     });
   });
 
+  // The hold is checked between a write's last read and its request. A worker that is paused before
+  // that sends nothing, and one that is paused after it sends a resource version that has passed.
+  let hasHold = true;
+  const api = context.source.api.forCluster(write.target.cluster).gated(async () => {
+    hasHold = false;
+    await journal.confirm();
+    hasHold = true;
+  });
   try {
-    await perform(write, api);
+    await typeOf(write).perform(write, api);
   } catch (error) {
-    if (error instanceof Unreachable || (error instanceof ApiError && error.status >= 500)) {
-      throw new OutcomeUnknown(messageOf(error));
-    }
+    const isUnknown =
+      error instanceof Unreachable || (error instanceof ApiError && error.status >= 500);
+    if (isUnknown || !hasHold) throw error;
     await journal.record((run) => (run.writes[index] = { write, state: 'planned' }));
-    throw error;
+    refusing(error);
   }
   await recordMade(index, write, journal, context);
 }
 
+async function versionOf(write: Write, { source }: ClusterContext): Promise<string | undefined> {
+  const type = typeOf(write);
+  const api = source.api.forCluster(write.target.cluster);
+  return type.versionOf?.(write, await fetchTarget(write.target, api));
+}
+
+/** A write that was perhaps sent, and does not show. Its request may still be on its way. */
+export interface Doubt {
+  index: number;
+  write: Write;
+}
+
 /** After a crash or a lost answer, the cluster says whether the intended write was made. */
-export async function lookAtIntended(journal: Journal, context: ClusterContext): Promise<void> {
-  for (const [index, { write, state }] of journal.run.writes.entries()) {
-    if (state !== 'intended') continue;
-    const wasMade = await happened(write, context.source.api).catch((error: unknown) => {
-      throw new OutcomeUnknown(messageOf(error));
-    });
-    if (wasMade) await recordMade(index, write, journal, context);
-    else await journal.record((run) => (run.writes[index] = { write, state: 'planned' }));
-  }
+export async function lookAtIntended(
+  journal: Journal,
+  context: ClusterContext,
+): Promise<Doubt | undefined> {
+  const index = journal.run.writes.findIndex(({ state }) => state === 'intended');
+  const intended = journal.run.writes[index];
+  if (!intended) return undefined;
+  const { write, version } = intended;
+  const versionNow = await versionOf(write, context).catch(refusing);
+  if (await hasArrived({ index, write }, journal, context)) return undefined;
+  if (versionNow !== version)
+    throw new Refused(
+      `It was interrupted, and ${refOfTarget(write.target)} has been edited since.`,
+    );
+  await journal.record((run) => (run.writes[index] = { write, state: 'planned' }));
+  return { index, write };
+}
+
+/** Records the write as made if the cluster shows it. */
+export async function hasArrived(
+  { index, write }: Doubt,
+  journal: Journal,
+  context: ClusterContext,
+): Promise<boolean> {
+  if (!(await happened(write, context.source.api).catch(refusing))) return false;
+  await recordMade(index, write, journal, context);
+  return true;
 }
 
 async function recordMade(

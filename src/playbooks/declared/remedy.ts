@@ -7,6 +7,7 @@ import {
   type Remedy,
   type Situation,
 } from '../../remedies/remedy.ts';
+import { isAtOneOf } from '../../remedies/temporary.ts';
 import { type Change, pathText, sameValue, valueAt } from '../../remedies/writes/fields.ts';
 import { targetOf } from '../../remedies/writes/write.ts';
 import { tame } from '../../text/untrusted.ts';
@@ -27,6 +28,13 @@ export function remediesOf(playbook: Playbook): Remedy[] {
     title: outline(declared.title),
     needs: [{ kind: kindOf(detect), verb: 'patch' }],
     plan: (situation) => planOf(declared, playbook, situation),
+    ...(declared.temporary !== undefined && {
+      couldMake: (change) =>
+        isAtOneOf(
+          change,
+          leavesOf(declared.patch).map(({ path }) => path),
+        ),
+    }),
   }));
 }
 

@@ -11,6 +11,7 @@ import { MINUTE } from '../../text/duration.ts';
 import { plural } from '../../text/phrases.ts';
 import { OPT_OUT_ANNOTATION } from '../guards.ts';
 import { refuse, type Remedy } from '../remedy.ts';
+import { isAtOneOf } from '../temporary.ts';
 import { patch } from '../writes/patch.ts';
 import { attestOff, signOfLife } from './signs-of-life.ts';
 
@@ -18,6 +19,7 @@ const CONTROL_PLANE_ROLES = [CONTROL_PLANE_LABEL, MASTER_LABEL, 'node-role.kuber
 /** NodeOutOfServiceVolumeDetach is on by default from this release. */
 const FIRST_RELEASE = 'v1.26.0';
 const TAINT = { key: OUT_OF_SERVICE, value: 'nodeshutdown', effect: 'NoExecute' };
+const TAINT_PATH = ['spec', 'taints', { where: { key: TAINT.key, effect: TAINT.effect } }];
 
 function objection(node: Node, pods: readonly Pod[], snapshot: Snapshot): string | undefined {
   const { name, labels } = node.metadata;
@@ -62,18 +64,22 @@ export const outOfService: Remedy = {
 
     const detaches =
       volumes > 0 ? ` and detach ${plural(volumes, 'volume')} without an unmount` : '';
-    const where = { key: TAINT.key, effect: TAINT.effect };
     return {
       title: `Mark ${name} out of service`,
       effect: `Kubernetes will force-delete ${plural(terminating, 'Terminating pod')}${detaches}, and evict any other pod there that does not tolerate the taint. The taint is removed when ${name} is Ready again.`,
       attest: attestOff(name),
-      writes: [patch(node, snapshot, { path: ['spec', 'taints', { where }], to: TAINT })],
+      writes: [patch(node, snapshot, { path: TAINT_PATH, to: TAINT })],
       // No time limit: the taint is right for as long as the machine is off.
       temporary: { subject: name },
       irreversible: true,
       clearsWithinMs: 5 * MINUTE,
     };
   },
+
+  // A kubelet may annotate its Node but not edit its taints, so all that a note can do is have this
+  // taint removed once this very node is Ready.
+  couldMake: (change, { name }, { subject, deadline }) =>
+    isAtOneOf(change, [TAINT_PATH]) && change.from === undefined && subject === name && !deadline,
 
   isOver(name, snapshot) {
     const node = snapshot.get(Nodes, name);

@@ -10,6 +10,7 @@ import { placeCopies } from '../../diagnosis/drains/replacements.ts';
 import { autoscalerOf } from '../../diagnosis/drains/spent-budget.ts';
 import { listed, plural } from '../../text/phrases.ts';
 import { type Refusal, refuse, type Remedy } from '../remedy.ts';
+import { isAtOneOf } from '../temporary.ts';
 import { type Patch, patch } from '../writes/patch.ts';
 import { type Blockage, blockageIn, hasLeftNode, RESTORED, untilDrained } from './blockage.ts';
 import { operatorOf, refusalForOperator } from './budget-guards.ts';
@@ -26,6 +27,11 @@ export const addReplica: Remedy = {
     { kind: HorizontalAutoscalers, verb: 'patch' },
   ],
   isOver: hasLeftNode,
+  couldMake: (change) =>
+    isAtOneOf(change, [
+      ['spec', 'replicas'],
+      ['spec', 'minReplicas'],
+    ]),
 
   plan(situation) {
     const { snapshot } = situation;

@@ -16,6 +16,8 @@ import { drainOf } from '../../diagnosis/drains/drainers.ts';
 import { podsToEvict, remainingOn } from '../../diagnosis/drains/remaining.ts';
 import { formatDuration, HOUR, MINUTE } from '../../text/duration.ts';
 import type { Plan, Situation } from '../remedy.ts';
+import { isAtOneOf } from '../temporary.ts';
+import type { Change } from '../writes/fields.ts';
 
 /** One budget in the way of one drain. */
 export interface Blockage {
@@ -67,6 +69,15 @@ export function untilDrained({
     // OpenShift's drainer retries only every five minutes once it has failed for a while.
     clearsWithinMs: 15 * MINUTE,
   };
+}
+
+const LIMITS = ['minAvailable', 'maxUnavailable', 'unhealthyPodEvictionPolicy'];
+
+export function changesALimit(change: Change): boolean {
+  return isAtOneOf(
+    change,
+    LIMITS.map((field) => ['spec', field]),
+  );
 }
 
 /** Over once the drain is given up, or needs nothing more of this budget. */

@@ -3,7 +3,7 @@ import { namesOf } from '../../cluster/objects/object.ts';
 import { listed, plural } from '../../text/phrases.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { patch } from '../writes/patch.ts';
-import { blockageIn, hasLeftNode, RESTORED, untilDrained } from './blockage.ts';
+import { blockageIn, changesALimit, hasLeftNode, RESTORED, untilDrained } from './blockage.ts';
 import { refusalForOperator, refusalForQuorum } from './budget-guards.ts';
 
 export const ALWAYS_ALLOW = { path: ['spec', 'unhealthyPodEvictionPolicy'], to: 'AlwaysAllow' };
@@ -14,6 +14,7 @@ export const evictUnhealthy: Remedy = {
   title: 'Let unhealthy pods be evicted',
   needs: [{ kind: Budgets, verb: 'patch' }],
   isOver: hasLeftNode,
+  couldMake: changesALimit,
 
   plan(situation) {
     const { snapshot } = situation;

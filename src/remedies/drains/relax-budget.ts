@@ -1,7 +1,7 @@
 import { Budgets } from '../../cluster/objects/budget.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { patch } from '../writes/patch.ts';
-import { blockageIn, hasLeftNode, RESTORED, untilDrained } from './blockage.ts';
+import { blockageIn, changesALimit, hasLeftNode, RESTORED, untilDrained } from './blockage.ts';
 import { refusalForOperator, refusalForQuorum } from './budget-guards.ts';
 import { outlook, replaceable } from './outlook.ts';
 
@@ -11,6 +11,7 @@ export const relaxBudget: Remedy = {
   title: 'Relax the budget for a while',
   needs: [{ kind: Budgets, verb: 'patch' }],
   isOver: hasLeftNode,
+  couldMake: changesALimit,
 
   plan(situation) {
     const { snapshot } = situation;

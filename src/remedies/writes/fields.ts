@@ -67,9 +67,9 @@ export function applyChange(object: object, { path, to }: Change): Operation | u
     pointer += `/${escaped(key)}`;
     if (depth < path.length - 1) container = container[key] as Container;
     else if (to === undefined) return remove(container, key, pointer);
-    else return { op: 'replace', path: pointer, value: (container[key] = structuredClone(to)) };
+    else container[key] = structuredClone(to);
   }
-  return undefined;
+  return { op: 'replace', path: pointer, value: to };
 }
 
 function add(

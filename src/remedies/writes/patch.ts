@@ -99,6 +99,13 @@ export const patchType: WriteType<Patch> = {
     return changes.every(({ path, to }) => sameValue(valueAt(object, path), to));
   },
 
+  // A generation counts changes to the spec, and unlike a resource version ignores the status.
+  versionOf({ changes }, object) {
+    const isInSpec = changes.some(({ path }) => path[0] === 'spec');
+    const generation = isInSpec ? valueAt(object, ['metadata', 'generation']) : undefined;
+    return JSON.stringify(generation ?? object?.metadata.resourceVersion ?? null);
+  },
+
   reverse: (write) => ({
     ...write,
     changes: write.changes.map(({ path, from, to }) => ({ path, from: to, to: from })).reverse(),

@@ -61,6 +61,8 @@ export interface WriteType<W extends { target: Target }> {
   perform(write: W, api: ClusterApi): Promise<void>;
   /** After a crash or a lost answer: whether the cluster shows that the write was made. */
   happened(write: W, api: ClusterApi): Promise<boolean>;
+  /** For a write that someone could take back unseen: a text that would have changed if they had. */
+  versionOf?(write: W, object: RawObject | undefined): string;
   /** The write that takes this one back. */
   reverse?(write: W): W;
   simulate?(write: W, object: KubeObject): Edit;
