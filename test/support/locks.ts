@@ -18,6 +18,7 @@ export function useLocks() {
   beforeAll(async () => {
     [cluster, redis] = await Promise.all([startCluster(BARE), startRedis()]);
     await cluster.client.apply(namespace('shop'), namespace('billing'));
+    await cluster.grantBot({ playbooks: LOCK_PLAYBOOKS });
   });
   afterEach(async () => {
     await Promise.all(held.map((path) => cluster.client.delete(at(path))));

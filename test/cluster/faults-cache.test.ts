@@ -1,0 +1,214 @@
+import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import {
+  BARE,
+  namespace,
+  ref,
+  smallCrd,
+  startCluster,
+  until,
+} from '../../sandbox/cluster/index.ts';
+import { accessFrom } from '../../src/cluster/api/access.ts';
+import { ClusterApi } from '../../src/cluster/api/api.ts';
+import { freshSource } from '../../src/cluster/live/fresh-source.ts';
+import { LiveSource } from '../../src/cluster/live/live-source.ts';
+import { otherKind } from '../../src/cluster/objects/other.ts';
+import { settle, UNREACHABLE } from '../../src/cluster/snapshot.ts';
+import { findingsOn } from '../support/diagnose.ts';
+import { kubeconfigVia, refusal, startProxy } from '../support/faults/proxy.ts';
+
+const Maps = { ...otherKind('', 'ConfigMap'), perNamespace: false };
+const isOfMaps = ({ url }) => url.includes('/configmaps');
+let cluster;
+let spaces = 0;
+
+beforeAll(async () => void (cluster = await startCluster(BARE)));
+afterAll(() => cluster.stop());
+
+/** A watching source behind a proxy, and a namespace for it to look at. */
+async function watch(options = {}) {
+  const space = `space-${++spaces}`;
+  await cluster.client.apply(namespace(space));
+  const proxy = await startProxy(cluster.server, { ca: cluster.ca });
+  const writeKubeconfig = (token) =>
+    cluster.workspace.write(`${space}.json`, kubeconfigVia({ test: proxy.url }, token));
+  const api = new ClusterApi(
+    accessFrom({ kubeconfig: writeKubeconfig(cluster.tokenFor('admin')) }),
+  );
+  const source = new LiveSource(api, { watch: true, ...options });
+  onTestFinished(() => {
+    source.stop();
+    api.close();
+    proxy.stop();
+  });
+
+  const view = (kind = Maps, from = source) =>
+    settle(from, (snapshot) => ({
+      names: snapshot
+        .list(kind, space)
+        .map(({ metadata }) => metadata.name)
+        .sort()
+        .join(),
+      complete: snapshot.sees(kind, space),
+      blindSpots: Object.fromEntries(snapshot.blindSpots),
+    }));
+  const at = (name) => ref('v1', 'ConfigMap', `${space}/${name}`);
+  return {
+    space,
+    proxy,
+    source,
+    view,
+    writeKubeconfig,
+    add: (name) => cluster.client.create(at(name)),
+    remove: (name) => cluster.client.delete(at(name)),
+    shows: (names, kind) => until(async () => (await view(kind)).names === names, { what: names }),
+    lists: () => proxy.requests.filter((request) => isOfMaps(request) && !request.isWatch).length,
+    watching: () => until(() => proxy.watching().some((url) => isOfMaps({ url }))),
+  };
+}
+
+it('asks the API server nothing once the first diagnosis is done', async () => {
+  const { source, proxy } = await watch();
+  const diagnose = () => settle(source, findingsOn);
+  await diagnose();
+  const lists = () => proxy.requests.filter(({ url }) => url.includes('limit=')).length;
+  // The first listing of CRDs has the absent kinds looked for once more.
+  await until(
+    () =>
+      proxy.requests.filter(({ url }) => url === '/apis').length > 1 &&
+      proxy.watching().length === lists(),
+  );
+
+  const before = proxy.requests.length;
+  for (let checks = 0; checks < 50; checks++) await diagnose();
+  await cluster.client.get(namespace('default'));
+  expect(proxy.requests.slice(before).filter(({ url }) => url.includes('?'))).toEqual([]);
+});
+
+it('follows changes through a reset, a silent stall and an expired watch, listing again only for the last', async () => {
+  const { proxy, add, remove, shows, lists, watching } = await watch({ silenceMs: 2500 });
+  await add('a');
+  await shows('a');
+  await watching();
+  proxy.stallWatches(isOfMaps);
+  await add('b');
+  await shows('a,b');
+  expect(lists()).toBe(1);
+
+  proxy.resetWatches(isOfMaps);
+  await add('c');
+  await shows('a,b,c');
+
+  await watching();
+  const before = lists();
+  proxy.stallWatches(isOfMaps);
+  await remove('a');
+  proxy.expireWatches(isOfMaps);
+  await shows('b,c');
+  expect(lists()).toBeGreaterThan(before);
+});
+
+it('catches up with a stalled watch when asked to confirm, or admits that it cannot', async () => {
+  const { proxy, source, add, view, lists, watching } = await watch();
+  await view();
+  await watching();
+  proxy.stallWatches();
+  await add('a');
+  let since = Date.now();
+  expect((await view()).names).toBe('');
+  await source.confirm(since);
+  expect(await view()).toMatchObject({ names: 'a', complete: true });
+  expect(lists()).toBe(1);
+
+  await watching();
+  proxy.rules.add(isOfMaps, { before: () => refusal(503) });
+  since = Date.now();
+  await view();
+  await source.confirm(since);
+  expect(await view()).toMatchObject({ names: '', complete: false });
+});
+
+it.each([
+  ['forbidden', 403, /forbidden/],
+  ['throttled for long', 429, /cannot be read/],
+  ['behind rejected credentials', 401, /rejected the credentials/],
+])('shows nothing of a kind that is %s, says so, and recovers', async (_, status, why) => {
+  const { proxy, add, view, shows, watching } = await watch();
+  await add('a');
+  await shows('a');
+  await watching();
+  const lift = proxy.rules.add(isOfMaps, {
+    before: () => refusal(status, { 'retry-after': '0.1' }),
+  });
+  proxy.resetWatches();
+
+  const blind = await until(async () => !(await view()).complete && view());
+  expect(blind.names).toBe('');
+  expect(Object.values(blind.blindSpots).join()).toMatch(why);
+  lift();
+  await shows('a');
+  expect((await view()).blindSpots).toEqual({});
+});
+
+it('waits out brief throttling, and takes up a rotated token', async () => {
+  const { proxy, add, view, shows, writeKubeconfig, watching } = await watch();
+  await add('a');
+  proxy.rules.add(isOfMaps, { before: () => refusal(429, { 'retry-after': '0.1' }) }, 3);
+  expect(await view()).toEqual({ names: 'a', complete: true, blindSpots: {} });
+
+  await watching();
+  writeKubeconfig(cluster.tokenFor('sandbox'));
+  proxy.rules.add(({ headers }) => headers.authorization.includes('admin-'), {
+    before: () => refusal(401),
+  });
+  proxy.resetWatches();
+  await add('b');
+  await shows('a,b');
+});
+
+it('picks up a kind that is installed later, and does not take its sudden absence for emptiness', async () => {
+  const { proxy, space, view, shows } = await watch();
+  const Widgets = otherKind('example.com', 'Widget');
+  expect(await view(Widgets)).toEqual({ names: '', complete: true, blindSpots: {} });
+  await cluster.installCrds([smallCrd('example.com', 'Widget')]);
+  await cluster.client.create(ref('example.com/v1', 'Widget', `${space}/w`));
+  await shows('w', Widgets);
+
+  // So answers an API server that has not loaded its CRDs yet.
+  await until(() => proxy.watching().some((url) => url.includes('/widgets')));
+  const lift = proxy.rules.add(({ url }) => url.includes('/apis/example.com'), {
+    before: () => refusal(404),
+  });
+  proxy.resetWatches(({ url }) => url.includes('/widgets'));
+  await until(async () =>
+    Object.values((await view(Widgets)).blindSpots)
+      .join()
+      .includes('stopped serving'),
+  );
+  lift();
+  await shows('w', Widgets);
+});
+
+it('is blind while the API server is down, and current after its restart', async () => {
+  const { add, remove, view, shows } = await watch();
+  await add('a');
+  await shows('a');
+  await cluster.restartApiServer(() => until(async () => UNREACHABLE in (await view()).blindSpots));
+  await until(() => add('b'));
+  await remove('a');
+  await shows('b');
+});
+
+it('pages a large kind, starts again when a page has expired, and trusts no stalled watch before a write', async () => {
+  const { proxy, source, add, view, watching } = await watch();
+  const names = Array.from({ length: 2100 }, (_, at) => `m${at}`);
+  for (let at = 0; at < names.length; at += 50)
+    await Promise.all(names.slice(at, at + 50).map(add));
+  proxy.rules.add(({ url }) => url.includes('continue='), { before: () => refusal(410) }, 1);
+  expect((await view()).names).toBe(names.toSorted().join());
+
+  await watching();
+  proxy.stallWatches();
+  await add('unseen');
+  const fresh = freshSource(source, []);
+  expect((await view(Maps, fresh)).names).toContain('unseen');
+});
