@@ -2,6 +2,11 @@
 {{- $name := include "unstick.name" . }}
 {{- $writer := include "unstick.writer" . }}
 {{- $remedies := .Values.remedies }}
+{{- range $remedies.disabled }}
+{{- if not (or (hasKey $known.remedies .) (contains . (toJson $.Values.playbooks))) }}
+{{- fail (printf "remedies.disabled names %q, which is no remedy. Choose from: %s." . (keys $known.remedies | sortAlpha | join ", ")) }}
+{{- end }}
+{{- end }}
 
 {{- define "unstick.rulesNamed" }}
 {{- range .names }}
