@@ -38,7 +38,7 @@ services:
         - CMD
         - node
         - -e
-        - fetch('http://127.0.0.1:9464/readyz').then(({ ok }) => process.exit(ok ? 0: 1))
+        - fetch('http://127.0.0.1:9464/readyz').then(({ ok }) => process.exit(Number(!ok)))
       start_period: 30s
 
   redis:
