@@ -1,5 +1,6 @@
 import type { Source } from '../cluster/source.ts';
 import { HeldSource } from '../cluster/turns.ts';
+import { UserError } from '../errors.ts';
 import type { Rules } from '../playbooks/examine.ts';
 import { type Preflight, type Problem, reportOf } from '../preflight/report.ts';
 import { type NoSuchNode, survey } from '../preflight/survey.ts';
@@ -14,8 +15,22 @@ export interface BriefPreflight extends Omit<Preflight, 'problems'> {
 
 const MOST_SENT = 20;
 
-/** Checks and clicks go on while this runs. */
+const checkingUpgrade = new WeakSet<Source>();
+
+/** Checks and clicks go on while this runs. Several long ones at once would take all of a cluster's workers. */
 export async function runPreflight(
+  target: Target,
+  source: Source,
+  rules: Rules,
+): Promise<BriefPreflight | NoSuchNode> {
+  if (target.node !== undefined) return briefOf(target, source, rules);
+  if (checkingUpgrade.has(source))
+    throw new UserError('its upgrade is being checked for someone else, so try again shortly');
+  checkingUpgrade.add(source);
+  return briefOf(target, source, rules).finally(() => checkingUpgrade.delete(source));
+}
+
+async function briefOf(
   target: Target,
   source: Source,
   rules: Rules,
@@ -30,14 +45,12 @@ export async function runPreflight(
   return {
     ...report,
     total: problems.length,
-    problems: problems
-      .slice(0, MOST_SENT)
-      .map(({ severity, title, why, steps, nodes }) => ({
-        severity,
-        title,
-        why,
-        steps,
-        where: listed(nodes),
-      })),
+    problems: problems.slice(0, MOST_SENT).map(({ severity, title, why, steps, nodes }) => ({
+      severity,
+      title,
+      why,
+      steps,
+      where: listed(nodes),
+    })),
   };
 }

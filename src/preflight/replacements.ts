@@ -11,6 +11,7 @@ import type { Concern } from './concern.ts';
 import { appOf, nameOf } from './evictions.ts';
 import { explainUnreplaced } from './no-place.ts';
 import type { Outcome } from './outcome.ts';
+import { needsOf, nodeFor } from './placement.ts';
 import type { Account, Rehearsal } from './rehearsal.ts';
 
 /** `comesBack` says that the node returns after the drain, as in an upgrade. */
@@ -27,13 +28,8 @@ export function replacementConcerns({ worst, isRace }: Outcome, comesBack: boole
     pods: [pod],
   });
 
-  // Replicas that keep apart over as many nodes are meant to run one short during an upgrade.
-  const ifPending = (pod: Pod): Severity => {
-    const replicas = comesBack ? (snapshot.memo(healthyByWorkload).get(subjectOf(pod)) ?? []) : [];
-    return replicas.some((other) => !homeless.has(other) && !onNewNodes.has(other))
-      ? 'info'
-      : 'warning';
-  };
+  const ifPending = (pod: Pod): Severity =>
+    comesBack && waitsByDesign(pod, worst) ? 'info' : 'warning';
 
   return [
     ...[...deadlocked].map((account) => deadlockConcern(account, worst, isRace)),
@@ -77,6 +73,14 @@ export function replacementConcerns({ worst, isRace }: Outcome, comesBack: boole
       explain: () => because('replacement-ignores-cordon'),
     })),
   ];
+}
+
+/** Replicas that keep apart over as many nodes, or sit on local disks, are meant to run one short. */
+function waitsByDesign(pod: Pod, rehearsal: Rehearsal): boolean {
+  const replicas = rehearsal.snapshot.memo(healthyByWorkload).get(subjectOf(pod)) ?? [];
+  if (replicas.every((other) => rehearsal.moves.gone.has(other))) return false;
+  const rules = needsOf(pod, rehearsal).filter(({ type }) => type !== 'room' && type !== 'slots');
+  return nodeFor(rules, rehearsal) === undefined;
 }
 
 function healthyByWorkload(snapshot: Snapshot): Map<string, Pod[]> {

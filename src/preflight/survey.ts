@@ -2,6 +2,7 @@ import { type Node, Nodes } from '../cluster/objects/node.ts';
 import { refOf } from '../cluster/objects/object.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 import type { Steps } from '../cluster/turns.ts';
+import { roomOn } from '../diagnosis/scheduling/room.ts';
 import { contained } from '../playbooks/examine.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { tame } from '../text/untrusted.ts';
@@ -50,6 +51,12 @@ export function* survey(target: Target, snapshot: Snapshot): Steps<Survey | NoSu
     }
     nodes = node ? [node] : [];
     command = node && drainCommand(node, snapshot);
+  }
+
+  // Adding up every node's pods is the longest single step, so it is done in many.
+  for (const node of nodes.length > 0 ? snapshot.list(Nodes) : []) {
+    roomOn(node, snapshot);
+    yield;
   }
 
   let pods = 0;
