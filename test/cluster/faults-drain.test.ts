@@ -31,7 +31,7 @@ async function relaxUntilDrained(drained) {
   await slack.click(slack.users.onCall, card, 'Approve…', value);
   const dialog = await slack.waitFor(() => slack.modal(slack.users.onCall));
   expect(dialog.plainText).toMatch(
-    /1 (healthy )?replica[^]*- spec.minAvailable: "50%"\n\+ spec.minAvailable: 1/,
+    /1 of 3 replicas will be left[^]*- spec.minAvailable: "50%"\n\+ spec.minAvailable: 1/,
   );
   await slack.submit(slack.users.onCall);
 
