@@ -23,6 +23,16 @@ read:
   - apiGroups:
       - ""
     resources:
+      - configmaps
+    resourceNames:
+      - cluster-autoscaler-status
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - ""
+    resources:
       - events
       - namespaces
       - nodes
