@@ -36,17 +36,12 @@ async function relaxUntilDrained(drained) {
   await slack.submit(slack.users.onCall);
 
   expect(await drained).toContain(`node/${DRAINED_NODE} drained`);
-  await until(
-    () =>
-      /temporary change has ended/.test(slack.message(card).plainText) &&
-      !/Temporary: /.test(slack.message(card).plainText),
-  );
-  const { spec, metadata } = await cluster.client.get(WEB_BUDGET);
-  expect([spec.minAvailable, metadata.annotations]).toEqual(['50%', undefined]);
+  await until(async () => !(await cluster.client.get(WEB_BUDGET)).metadata.annotations);
+  expect((await cluster.client.get(WEB_BUDGET)).spec.minAvailable).toBe('50%');
 
   await cluster.kubectl(['uncordon', DRAINED_NODE]);
-  await slack.waitFor(() => slack.message(card).plainText.includes('Resolved'), WAIT_MS);
-  return card;
+  const ending = /Resolved[^]*Fixed.*\n.*temporary change has ended.\n.*Cleared/;
+  await slack.waitFor(() => ending.test(slack.message(card).plainText), WAIT_MS);
 }
 
 const budgetWrites = async () =>
