@@ -3,7 +3,7 @@ summary: What a drain or an upgrade would run into. Only a preflight tells of th
 causes:
   budget-will-deadlock:
     why: >-
-      Budget {{ name }} lets {{ plural(allowed, "pod") }} go ({{ arithmetic }}), then holds {{ held }} on
+      It lets {{ plural(allowed, "pod") }} go ({{ arithmetic }}), then holds {{ held }} on
       {{ node }} until a replacement is Ready.
       {{ isRace ? "That depends on which pods get the spare room first." : "" }}
     warnings:
@@ -39,7 +39,9 @@ causes:
       there when the node goes down. kubectl drain still finishes.
 
   needs-karpenter-node:
-    why: No node has room for {{ apps }}. A NodePool allows them and has room under its limits.
+    why: >-
+      No node has room for {{ apps }}.
+      {{ seesPools ? "A NodePool allows them and has room under its limits." : "Whether a NodePool allows one more cannot be seen." }}
 
   needs-autoscaler-node:
     why: >-
@@ -93,7 +95,7 @@ causes:
       {{ openshift ? "With no such node, upgrades to 4.19.12 and 4.19.13 stall." : "" }}
     steps:
       - text: Add the label
-        command: '{{ cli }} label node -l node-role.kubernetes.io/master node-role.kubernetes.io/control-plane='
+        command: '{{ openshift ? "oc" : "kubectl" }} label node -l node-role.kubernetes.io/master node-role.kubernetes.io/control-plane='
 
   config-pool-will-not-update:
     why: >-

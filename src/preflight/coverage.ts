@@ -1,7 +1,18 @@
 /** Which gaps in what was read could change a preflight's answer. */
 import { Budgets } from '../cluster/objects/budget.ts';
+import {
+  AddressClaims,
+  addressPoolKinds,
+  BootstrapTemplates,
+  Clusters,
+  ControlPlanes,
+  MachineDeployments,
+  Machines,
+} from '../cluster/objects/cluster-api.ts';
+import type { Kind } from '../cluster/objects/kind.ts';
 import { Namespaces } from '../cluster/objects/namespace.ts';
 import { Nodes } from '../cluster/objects/node.ts';
+import { ClusterVersions, ConfigPools, machineConfigOf } from '../cluster/objects/openshift.ts';
 import { Pods } from '../cluster/objects/pod.ts';
 import { workloadKinds } from '../cluster/objects/workloads.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
@@ -24,6 +35,39 @@ export function askForEssentials(snapshot: Snapshot): void {
       `The dump has only the pods of namespace ${only}, which hides the rest of each node.`,
     );
   }
+}
+
+/** Whether a kind can be seen. Without it the answer is not clear, even if it is an add-on's. */
+export function requireKind(kind: Kind, snapshot: Snapshot): boolean {
+  if (snapshot.sees(kind)) return true;
+  if (snapshot.origin === 'dump')
+    snapshot.noteBlindSpot(
+      kind.id,
+      `The dump has no ${kind.kind} objects, which hides ${kind.hides}.`,
+    );
+  return false;
+}
+
+/** A dump need not hold an add-on's kinds, unless its other objects show that the cluster has them. */
+export function askForAddOns(snapshot: Snapshot): void {
+  if (snapshot.origin !== 'dump') return;
+  const isOpenShift =
+    snapshot.list(ClusterVersions).length > 0 ||
+    snapshot.list(Nodes).some((node) => machineConfigOf(node).current);
+  const groups = snapshot.list(MachineDeployments);
+  const referred = new Set([
+    ...snapshot.list(AddressClaims).map(({ spec }) => spec.poolRef?.kind),
+    ...snapshot.list(Clusters).map(({ spec }) => spec.controlPlaneRef?.kind),
+    ...groups.map(({ spec }) => spec.template.spec.bootstrap.configRef?.kind),
+  ]);
+  const needed = [
+    ...(isOpenShift ? [ConfigPools] : []),
+    ...(groups.length + snapshot.list(Machines).length > 0 ? [Clusters] : []),
+    ...[...addressPoolKinds, ControlPlanes, BootstrapTemplates].filter(({ kind }) =>
+      referred.has(kind),
+    ),
+  ];
+  for (const kind of needed) requireKind(kind, snapshot);
 }
 
 /** A budget's status has its workloads' numbers. Without a status, it is counted from the pods. */

@@ -1,6 +1,6 @@
 /** Whether an auto-provisioner would add a node for a replacement that fits none. */
 import { AutoscalerStatus } from '../cluster/objects/cluster-autoscaler.ts';
-import type { NodePool } from '../cluster/objects/karpenter.ts';
+import { NODE_POOL_LABEL, type NodePool, NodePools } from '../cluster/objects/karpenter.ts';
 import { CONTROL_PLANE_LABEL, MASTER_LABEL, type Node } from '../cluster/objects/node.ts';
 import { controllerOf, isReady } from '../cluster/objects/object.ts';
 import { type Pod, Pods } from '../cluster/objects/pod.ts';
@@ -19,6 +19,7 @@ import {
 } from '../diagnosis/scheduling/constraint.ts';
 import { addTo, effectiveRequests } from '../diagnosis/scheduling/requests.ts';
 import { roomOn } from '../diagnosis/scheduling/room.ts';
+import { requireKind } from './coverage.ts';
 import { replacementOf, type Scene, suits } from './placement.ts';
 
 export type Provisioner = 'Karpenter' | 'cluster-autoscaler';
@@ -85,13 +86,17 @@ export class NewNodes {
       needs.filter(({ type }) => type === 'volume' || type === 'label').map(({ wants }) => wants),
     ]);
     const matches = pools(snapshot, key, () => poolsFor(replacementOf(pod), snapshot));
-    if (matches.length === 0) return {};
+    // Unseen pools make the verdict unknown. To call it blocked would be a guess.
+    const isUnseen =
+      NODE_POOL_LABEL in this.scene.node.metadata.labels && !requireKind(NodePools, snapshot);
+    if (matches.length === 0 && !isUnseen) return {};
     const ofPlace = needs.filter(({ type }) => OF_PLACE.has(type));
     // Its size is open, so it offers no room: each further pod has to pass the pool's limits too.
     const twin = this.#twin();
     const sealed = { ...twin, status: { ...twin.status, allocatable: { pods: '0' } } };
     const node = [...this.#ofKarpenter, sealed].find((one) => suits(ofPlace, one));
     if (!node) return {};
+    if (isUnseen) return { node, by: 'Karpenter' };
 
     let refusal = explainStoppedController(snapshot);
     for (const match of refusal ? [] : matches) {

@@ -1,4 +1,5 @@
 /** What a rehearsed drain has shown: budgets that run out, and replacements with no easy way. */
+import { NodePools } from '../cluster/objects/karpenter.ts';
 import { controllerOf, namesOf } from '../cluster/objects/object.ts';
 import { type Pod, Pods } from '../cluster/objects/pod.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
@@ -16,7 +17,7 @@ import type { Account, Rehearsal } from './rehearsal.ts';
 
 /** `comesBack` says that the node returns after the drain, as in an upgrade. */
 export function replacementConcerns({ worst, isRace }: Outcome, comesBack: boolean): Concern[] {
-  const { node, snapshot, accounts, stuck, homeless, onNewNodes, preemptions, returning } = worst;
+  const { node, accounts, stuck, homeless, onNewNodes, preemptions, returning } = worst;
   const deadlocked = new Set(stuck.values());
   const slow = [...accounts.values()].filter(
     (account) => !deadlocked.has(account) && account.pods.length > account.allowed,
@@ -50,9 +51,10 @@ export function replacementConcerns({ worst, isRace }: Outcome, comesBack: boole
         ...about(pod),
         severity: isSure ? 'info' : doubt,
         title: `${by} has to add a node`,
-        explain: (_, pods) =>
+        explain: (snapshot, pods) =>
           because(isSure ? 'needs-karpenter-node' : 'needs-autoscaler-node', {
             apps: [...new Set(pods.map(appOf))].sort(),
+            seesPools: snapshot.sees(NodePools),
           }),
       };
     }),

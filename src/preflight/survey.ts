@@ -7,7 +7,7 @@ import { contained } from '../playbooks/examine.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { tame } from '../text/untrusted.ts';
 import { type Concern, Concerns } from './concern.ts';
-import { askForEssentials, decisiveBlindSpots } from './coverage.ts';
+import { askForAddOns, askForEssentials, decisiveBlindSpots } from './coverage.ts';
 import { checkDrain, drainCommand } from './drain.ts';
 import type { Target } from './target.ts';
 import { drainsNodes, upgradeChecks } from './upgrade.ts';
@@ -35,6 +35,7 @@ export function* survey(target: Target, snapshot: Snapshot): Steps<Survey | NoSu
   let command: string | undefined;
 
   if (target.node === undefined) {
+    askForAddOns(snapshot);
     for (const check of upgradeChecks) {
       for (const concern of contained(snapshot, check.name, () => check(snapshot)) ?? [])
         concerns.add(concern);

@@ -13,7 +13,7 @@ import { because } from '../diagnosis/blocker.ts';
 import { explainFullPool } from '../diagnosis/machines/address-claims.ts';
 import { explainPause, isPausedBySpec } from '../diagnosis/machines/pause.ts';
 import { hasExpired, templatesAround } from '../diagnosis/machines/registry-cas.ts';
-import { clusterOf, machinesAround } from '../diagnosis/machines/relations.ts';
+import { clusterOf } from '../diagnosis/machines/relations.ts';
 import { mastersOf } from '../diagnosis/openshift/cleanup-pod.ts';
 import { explainPool, isDegraded } from '../diagnosis/openshift/pools.ts';
 import type { Severity } from '../playbooks/schema.ts';
@@ -62,7 +62,6 @@ function unlabelledMasters(snapshot: Snapshot): Concern[] {
   const facts = {
     masters: namesOf(lacking),
     openshift: version !== undefined,
-    cli: version ? 'oc' : 'kubectl',
   };
   const found = concern(
     willStall ? 'critical' : 'warning',
@@ -130,10 +129,9 @@ function fullAddressPools(snapshot: Snapshot): Concern[] {
 /** The registry CAs that new Machines would get. */
 function expiringCas(snapshot: Snapshot): Concern[] {
   return snapshot.list(Clusters).flatMap((cluster) => {
-    const [machine] = machinesAround(cluster, snapshot);
     const sources = [
       { object: cluster, bundles: cluster.spec.topology?.variables ?? [] },
-      ...(machine ? templatesAround(machine, snapshot) : []),
+      ...templatesAround(cluster, snapshot),
     ];
     return sources.flatMap(({ object, bundles }) =>
       bundles

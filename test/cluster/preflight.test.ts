@@ -66,7 +66,7 @@ describe('on a cluster with one node that cannot be drained', () => {
     );
     expect((await ask('preflight node/worker-2')).plainText).toMatch(/Nothing stands in the way/);
     expect((await ask('preflight upgrade')).plainText).toMatch(
-      /The upgrade will get stuck[^]*On worker-1/,
+      /The upgrade will get stuck[^]*deadlock.* on worker-1/,
     );
     expect((await ask('preflight upgrade —surge')).plainText).toMatch(
       /needs a look first[^]*slows the drain/,

@@ -257,6 +257,10 @@ describe('new nodes', () => {
     ).toBe('blocked');
   });
 
+  it('neither clears nor condemns a node of Karpenter when the pools cannot be seen', () => {
+    expect(drain([managed, tight]).verdict).toBe('unknown');
+  });
+
   it('counts earlier replacements against the limit', () => {
     const small = nodes(2, { cpu: '8', labels: { 'karpenter.sh/nodepool': 'default' } });
     const apps = ['a', 'b'].map((name) => app(name, ['n1'], { cpu: '3' }));

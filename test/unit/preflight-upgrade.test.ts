@@ -18,7 +18,11 @@ import {
   WHOLE,
 } from '../support/preflight.ts';
 
-const upgrade = (...objects) => preflightIn(objects, 'upgrade');
+const NO_POOLS = {
+  apiVersion: 'machineconfiguration.openshift.io/v1',
+  kind: 'MachineConfigPoolList',
+};
+const upgrade = (...objects) => preflightIn([NO_POOLS, objects], 'upgrade');
 const titles = ({ problems }) => problems.map(({ severity, title }) => `${severity}: ${title}`);
 const object = (apiVersion, kind, name, fields = {}, namespace = 'fleet') => ({
   apiVersion,
@@ -87,6 +91,13 @@ describe('OpenShift', () => {
     expect(
       upgrade(master('m1', { 'node-role.kubernetes.io/control-plane': '' }), to('4.19.12')).verdict,
     ).toBe('clear');
+  });
+
+  it('does not clear a dump that lacks the pools', () => {
+    expect(preflightIn([nodes(2), to('4.18.9')], 'upgrade')).toMatchObject({
+      verdict: 'unknown',
+      blindSpots: [expect.stringContaining('no MachineConfigPool objects')],
+    });
   });
 
   it('flags a paused pool that has nodes, and a degraded one', () => {
@@ -159,6 +170,13 @@ describe('Cluster API', () => {
     expect(upgrade(nodes(1), pool(undefined)).verdict).toBe('unknown');
   });
 
+  it('does not clear a dump that has claims but not their pool', () => {
+    const claim = object('ipam.cluster.x-k8s.io/v1beta1', 'IPAddressClaim', 'c', {
+      spec: { poolRef: { kind: 'InClusterIPPool', name: 'vlan' } },
+    });
+    expect(upgrade(nodes(1), claim).verdict).toBe('unknown');
+  });
+
   describe('a registry CA', () => {
     let workspace, short, long;
     beforeAll(async () => {
@@ -173,7 +191,6 @@ describe('Cluster API', () => {
       const files = [{ path: '/etc/containerd/harbor.crt', content }];
       const objects = [
         capi('Cluster', 'prod'),
-        capi('Machine', 'm'),
         capi('MachineDeployment', 'md-0', {
           template: {
             spec: { bootstrap: { configRef: { kind: 'KubeadmConfigTemplate', name: 'boot' } } },

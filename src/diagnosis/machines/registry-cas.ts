@@ -2,6 +2,7 @@ import type { Bundle, Certificate } from '../../cluster/objects/certificates.ts'
 import {
   BootstrapConfigs,
   BootstrapTemplates,
+  type Cluster,
   type Machine,
   MachineDeployments,
 } from '../../cluster/objects/cluster-api.ts';
@@ -17,7 +18,7 @@ export interface CaSource {
 }
 
 /** The control plane and the workers' templates. */
-export function templatesAround(machine: Machine, snapshot: Snapshot): CaSource[] {
+export function templatesAround(machine: Machine | Cluster, snapshot: Snapshot): CaSource[] {
   const { namespace } = machine.metadata;
   const names = snapshot
     .list(MachineDeployments, namespace)

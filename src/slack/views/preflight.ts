@@ -18,26 +18,25 @@ const BLIND_SPOTS_SHOWN = 3;
 
 type Brief = BriefPreflight['problems'][number];
 
-function inFull(
-  { severity, title, why = '', where, steps = [] }: Brief,
-  isUpgrade: boolean,
-): Block[] {
-  const next = steps.findLast(({ result }) => result === 'manual');
-  return [
-    ...section(
-      `${SEVERITY_MARKS[severity]} *${plain(title, 250)}*`,
-      plain(why, 900),
-      next && stepLine(next),
-      next?.command && fenced([next.command], 400),
-    ),
-    ...small(isUpgrade && where && `On ${plain(where, 300)}`),
-  ];
+function titleLine({ severity, title, where }: Brief, isUpgrade: boolean): string {
+  const on = isUpgrade && where ? ` on ${plain(where, 200)}` : '';
+  return `${SEVERITY_MARKS[severity]} *${plain(title, 250)}*${on}`;
 }
 
-function inShort({ severity, title, why, where }: Brief, isUpgrade: boolean): Block[] {
-  const detail = severity === 'info' ? why : isUpgrade && where && `On ${where}`;
+function inFull(problem: Brief, isUpgrade: boolean): Block[] {
+  const next = problem.steps?.findLast(({ result }) => result === 'manual');
+  return section(
+    titleLine(problem, isUpgrade),
+    plain(problem.why ?? '', 900),
+    next && stepLine(next),
+    next?.command && fenced([next.command], 400),
+  );
+}
+
+function inShort(problem: Brief, isUpgrade: boolean): Block[] {
   return small(
-    `${SEVERITY_MARKS[severity]} *${plain(title, 250)}*${detail ? ` · ${plain(detail, 300)}` : ''}`,
+    titleLine(problem, isUpgrade),
+    problem.severity === 'info' && plain(problem.why ?? '', 300),
   );
 }
 
