@@ -143,7 +143,7 @@ describe.concurrent('with two replicas', () => {
     await gate.says(/Applied/);
   });
 
-  it('posts the headline when Slack will not take the blocks', async (test) => {
+  it('posts the headline when Slack will not take the blocks, and again once it is deleted', async (test) => {
     const rig = await rigFor(test, { roles: ['slack,checks'] });
     const gate = rig.gate('unfit');
     const isWhole = (request) =>
@@ -152,7 +152,13 @@ describe.concurrent('with two replicas', () => {
       before: () => ({ status: 200, body: { ok: false, error: 'invalid_blocks' } }),
     });
     await gate.jam();
-    expect((await gate.says(/jammed/)).plainText).toMatch(/Slack refused the rest/);
+    const card = await gate.says(/jammed/);
+    expect(card.plainText).toMatch(/Slack refused the rest/);
+
+    await gate.inThread(/Look at it/);
+    rig.slack.faults.deleteMessage(card);
+    await rig.ageCards();
+    expect((await gate.says(/jammed/)).ts).not.toBe(card.ts);
   });
 
   it('serves one cluster in full while another hangs and a third is dead', async (test) => {

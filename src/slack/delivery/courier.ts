@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import type { Entry, Incident } from '../../incidents/incident.ts';
+import { MINUTE } from '../../text/duration.ts';
 import type { SlackContext } from '../context.ts';
 import { card, headline } from '../views/card.ts';
 import { digest as digestView, digestHeadline } from '../views/digest.ts';
@@ -10,6 +11,8 @@ import type { Tagged } from './wire.ts';
 
 /** Enough that a busy incident takes few posts, and few enough that all fit in one. */
 const ENTRIES_PER_REPLY = 5;
+/** Only an edit tells that a message was deleted, so what is open in a channel gets one this often. */
+const STILL_THERE_MS = 15 * MINUTE;
 
 /** Brings Slack up to date with incidents, for one pass of the notify job. */
 export class Courier {
@@ -149,10 +152,12 @@ export class Courier {
       return save();
     };
     if (standing.posted) {
-      if (standing.shown === hash) return;
+      const isDue =
+        message.tag.open && !thread && Date.now() - (standing.shownAt ?? 0) > STILL_THERE_MS;
+      if (standing.shown === hash && !isDue) return;
       const forget = (): Promise<void> => update({ shown: undefined });
       if (await this.poster.edit(key(), standing.posted, message, forget))
-        return update({ shown: hash });
+        return update({ shown: hash, shownAt: Date.now() });
       await update({ posted: undefined, generation: standing.generation + 1 });
     }
     if (standing.generation > 0 && !message.tag.open) return;
@@ -160,7 +165,7 @@ export class Courier {
     const to = { channel: standing.channel, thread };
     const { isNew, ...posted } = await this.poster.postOnce(key(), to, message);
     onPosted?.();
-    await update({ posted, shown: isNew ? hash : undefined });
+    await update({ posted, shown: isNew ? hash : undefined, shownAt: Date.now() });
     // An earlier attempt's post shows an earlier state.
     if (!isNew) await this.#show(name, standing, message, { thread, save, onPosted });
   }

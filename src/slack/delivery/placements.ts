@@ -10,6 +10,7 @@ export interface Standing {
   posted?: Posted;
   /** A hash of what Slack last took. */
   shown?: string;
+  shownAt?: number;
   /** Raised when someone deletes the message, so that it is posted anew. */
   generation: number;
 }

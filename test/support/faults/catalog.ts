@@ -99,6 +99,8 @@ export const FAULTS = {
   },
 
   'Slack sockets dropped': ({ slack }) => slack.faults.dropSockets(),
-  'card deleted': ({ slack }, { gate }) =>
-    gate.cards().forEach((card) => slack.faults.deleteMessage(card)),
+  'card deleted'(rig, { gate }, later) {
+    for (const card of gate.cards()) rig.slack.faults.deleteMessage(card);
+    later(sleep(OUTAGE_MS).then(rig.ageCards));
+  },
 };

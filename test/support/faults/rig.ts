@@ -18,6 +18,7 @@ import { Workspace } from '../../../sandbox/programs/workspace.ts';
 import { startLocalSlack } from '../../../sandbox/slack/index.ts';
 import { Database } from '../../../src/incidents/redis/database.ts';
 import { storesIn } from '../../../src/incidents/stores.ts';
+import { Placements } from '../../../src/slack/delivery/placements.ts';
 import { kubeconfigVia, Rules, startProxy } from './proxy.ts';
 import { startSingle, withRedis } from './stores.ts';
 
@@ -124,6 +125,19 @@ export async function startRig(cluster, options = {}) {
     /** The bot's own stores, to read them or to make time pass. */
     stores: (work) =>
       withRedis(redis.url, (client) => work(storesIn(new Database(client, `{${id}}`)))),
+    /** Makes it seem long ago that the cards were last edited. */
+    ageCards: () =>
+      until(() =>
+        rig.stores(async ({ database, incidents }) => {
+          const placements = new Placements(database);
+          for (const incident of await incidents.open(['test'])) {
+            const [placement] = await placements.of([incident.id]);
+            if (placement)
+              await placements.save(incident.id, Object.assign(placement, { shownAt: 0 }));
+          }
+          return true;
+        }),
+      ),
     /** Waits until several further checks have been stored. */
     async checks(count = 3, name = 'test') {
       for (let done = 0; done < count; done++) {
