@@ -17,23 +17,34 @@ if (![seed, wanted, lanes].every(Number.isInteger))
 
 /** Lanes share the API server. The first one restarts it, and the second has its Redis under Sentinel. */
 function faultsOf(lane) {
-  const others = [
-    ...(lane === 0 ? [] : ['API server restarted']),
-    ...(lane === 1 ? ['Redis restarted', 'Redis lost'] : ['Redis failed over']),
-  ];
-  return [...Object.keys(FAULTS).filter((fault) => !others.includes(fault)), 'SIGKILL', 'SIGKILL'];
+  const ofRedis =
+    lane === 1 ? ['Redis failed over', 'Redis failed over'] : ['Redis restarted', 'Redis lost'];
+  const common = Object.keys(FAULTS).filter((fault) => !/^(Redis|API server) /.test(fault));
+  return [...common, ...ofRedis, ...(lane === 0 ? ['API server restarted'] : [])];
+}
+
+const MOMENTS = Object.values(STEPS).map((steps) =>
+  Object.keys(steps).flatMap((step) => ['before', 'after'].map((when) => ({ step, when }))),
+);
+
+/** The first rounds kill a replica at every moment there is. */
+function sweepFor(lane, round) {
+  const at = round * lanes + lane;
+  const strikes = MOMENTS.flatMap((moments) => moments[at] ?? []).map((moment) => ({
+    ...moment,
+    fault: 'SIGKILL',
+  }));
+  return strikes.length > 0 ? { strikes, crowd: false } : undefined;
 }
 
 /** A strike in each phase. The seed fixes the plan, though not how the processes interleave. */
 function planFor(lane, round) {
-  const strikeIn = (steps) =>
-    fc.record({
-      step: fc.constantFrom(...Object.keys(steps)),
-      when: fc.constantFrom('before', 'after'),
-      fault: fc.constantFrom(...faultsOf(lane)),
-    });
+  const strikeIn = (moments) =>
+    fc
+      .tuple(fc.constantFrom(...moments), fc.constantFrom(...faultsOf(lane)))
+      .map(([moment, fault]) => ({ ...moment, fault }));
   const plan = fc.record({
-    strikes: fc.tuple(...Object.values(STEPS).map(strikeIn)),
+    strikes: fc.tuple(...MOMENTS.map(strikeIn)),
     crowd: fc.boolean(),
   });
   return fc.sample(fc.noBias(plan), { seed: seed * 1000 + lane, numRuns: round + 1 })[round];
@@ -52,7 +63,7 @@ async function runLane(lane) {
   });
   staff(rig.slack);
   for (let at = 0; struck().length < wanted && violations.length === 0; at++) {
-    const { strikes, crowd } = planFor(lane, at);
+    const { strikes, crowd } = sweepFor(lane, at) ?? planFor(lane, at);
     const told = (list) =>
       list.map(({ fault, when, step }) => `${fault} ${when} ${step}`).join('; ');
     try {
@@ -89,12 +100,15 @@ violations.push(
   ...strays.map(({ verb, uri }) => `A write outside every finished round: ${verb} ${uri}`),
 );
 
+const kills = struck().filter(({ fault }) => fault === 'SIGKILL');
+const killedAt = new Set(kills.map(({ when, step }) => `${when} ${step}`));
 const counts = {};
 for (const { fault } of struck()) counts[fault] = (counts[fault] ?? 0) + 1;
 console.table(counts);
 console.table({
   seed,
   faults: struck().length,
+  'moments with a SIGKILL': `${killedAt.size} of ${MOMENTS.flat().length}`,
   incidents: played.length,
   'with twenty people clicking': played.filter(({ crowd }) => crowd).length,
   'approved again after a refusal': played.filter(({ round }) => round.refusal).length,
