@@ -13,7 +13,6 @@ import { freshSource } from '../../src/cluster/live/fresh-source.ts';
 import { LiveSource } from '../../src/cluster/live/live-source.ts';
 import { otherKind } from '../../src/cluster/objects/other.ts';
 import { settle, UNREACHABLE } from '../../src/cluster/snapshot.ts';
-import { findingsOn } from '../support/diagnose.ts';
 import { kubeconfigVia, refusal, startProxy } from '../support/faults/proxy.ts';
 
 const Maps = { ...otherKind('', 'ConfigMap'), perNamespace: false };
@@ -65,24 +64,6 @@ async function watch(options = {}) {
     watching: () => until(() => proxy.watching().some((url) => isOfMaps({ url }))),
   };
 }
-
-it('asks the API server nothing once the first diagnosis is done', async () => {
-  const { source, proxy } = await watch();
-  const diagnose = () => settle(source, findingsOn);
-  await diagnose();
-  const lists = () => proxy.requests.filter(({ url }) => url.includes('limit=')).length;
-  // The first listing of CRDs has the absent kinds looked for once more.
-  await until(
-    () =>
-      proxy.requests.filter(({ url }) => url === '/apis').length > 1 &&
-      proxy.watching().length === lists(),
-  );
-
-  const before = proxy.requests.length;
-  for (let checks = 0; checks < 50; checks++) await diagnose();
-  await cluster.client.get(namespace('default'));
-  expect(proxy.requests.slice(before).filter(({ url }) => url.includes('?'))).toEqual([]);
-});
 
 it('follows changes through a reset, a silent stall and an expired watch, listing again only for the last', async () => {
   const { proxy, add, remove, shows, lists, watching } = await watch({ silenceMs: 2500 });

@@ -202,6 +202,24 @@ describe.concurrent('with two replicas', () => {
     expect(gate.cards()[0].plainText).toMatch(/cannot see whether/);
   });
 
+  it('asks the API server nothing while nothing changes, even with an incident open', async (test) => {
+    const rig = await rigFor(test, { roles: ['slack,checks,remedies'], temporary: '1h' });
+    const gate = rig.gate('idle');
+    await gate.jam();
+    await gate.approve();
+    await gate.says(/Applied/);
+    await rig.checks(4);
+
+    const before = rig.requests().length;
+    await rig.checks(4);
+    expect(
+      rig
+        .requests()
+        .slice(before)
+        .map(({ url }) => url),
+    ).toEqual([]);
+  });
+
   it('neither alerts nor resolves on a watch that has stalled', async (test) => {
     const rig = await rigFor(test, { roles: ['slack,checks'] });
     const [stale] = rig.replicas;
