@@ -16,9 +16,6 @@ export async function runLive(slack: LocalSlack, names: string[]): Promise<void>
   console.log('Starting a control plane and Redis. The first run downloads them.');
   const [cluster, redis] = await Promise.all([startCluster(), startRedis()]);
   const staged = incidents.filter(({ name }) => names.length === 0 || names.includes(name));
-  console.log(`Staging ${staged.map(({ name }) => name).join(', ')}.`);
-  await Promise.all(staged.map((incident) => incident.stage(cluster)));
-
   const bot = await startBot({
     slack,
     kubeconfig: cluster.botKubeconfig,
@@ -32,5 +29,13 @@ export async function runLive(slack: LocalSlack, names: string[]): Promise<void>
     console.error(`The bot has stopped. Its log:\n${bot.log()}`);
     process.exit(1);
   });
+  console.log(
+    `Staging ${staged.map(({ name }) => name).join(', ')}. Cards appear as they get stuck.`,
+  );
+  for (const incident of staged) {
+    incident
+      .stage(cluster)
+      .catch((error: unknown) => console.error(`${incident.name} could not be staged:`, error));
+  }
   console.log(`To look with kubectl: export KUBECONFIG=${cluster.kubeconfig}`);
 }

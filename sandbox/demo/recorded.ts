@@ -3,8 +3,8 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { reportOn } from '../../src/assessment/report.ts';
 import { readCluster } from '../../src/cli/reading.ts';
+import { setupFrom } from '../../src/cli/setup.ts';
 import { openIncident } from '../../src/incidents/lifecycle.ts';
-import { loadLibrary } from '../../src/playbooks/library.ts';
 import { small } from '../../src/slack/views/blocks.ts';
 import { card } from '../../src/slack/views/card.ts';
 import { evidenceReply } from '../../src/slack/views/thread.ts';
@@ -23,7 +23,7 @@ const CASES = [
 export async function showRecorded(slack: LocalSlack): Promise<void> {
   const web = new WebClient(slack.botToken, { slackApiUrl: slack.apiUrl });
   const channel = slack.channels.alerts;
-  const rules = { library: loadLibrary() };
+  const setup = setupFrom({});
 
   for (const name of CASES) {
     const path = (file: string): string =>
@@ -31,8 +31,8 @@ export async function showRecorded(slack: LocalSlack): Promise<void> {
     const now = Date.parse(
       (JSON.parse(readFileSync(path('expect.json'), 'utf8')) as { now: string }).now,
     );
-    const { result } = await readCluster([path('cluster.yaml')], { now }, (snapshot) =>
-      reportOn(snapshot, rules),
+    const { result } = await readCluster([path('cluster.yaml')], { now, setup }, (snapshot) =>
+      reportOn(snapshot, setup.rules),
     );
 
     for (const finding of result.findings) {

@@ -1,7 +1,7 @@
 import { conditionOf, deployment, type KubeObject, namespace, until } from '../cluster/index.ts';
 import type { StagedIncident } from './incident.ts';
 
-const POOL = 'storefront';
+const POOL = 'checkout';
 
 function release(version: string, behaviour: 'healthy' | 'crash-loop'): KubeObject {
   return deployment(`${POOL}/frontend`, {
@@ -18,7 +18,7 @@ export const stalledRollout: StagedIncident = {
   name: 'stalled-rollout',
   async stage(cluster) {
     const { client } = cluster;
-    await cluster.addNode('storefront-1', { pool: POOL });
+    await cluster.addNode('checkout-1', { pool: POOL });
     const good = release('4.1', 'healthy');
     await client.apply(namespace(POOL), good);
     await until(async () => (await client.get(good)).status.readyReplicas === 2);

@@ -3,14 +3,18 @@ import { type Library, loadLibrary } from '../../src/playbooks/library.ts';
 import { type PlaybookSummary, summariesOf } from '../../src/playbooks/summary.ts';
 import type { Remedy } from '../../src/remedies/remedy.ts';
 import { formatDuration } from '../../src/text/duration.ts';
+import { commandsPage } from './commands.ts';
+import { configurationPage } from './configuration.ts';
+import { plain, table } from './markdown.ts';
 
-const GENERATED =
-  '<!-- Written by `npm run generate`. Edit playbooks/ or src/remedies/ instead. -->';
+const GENERATED = '<!-- Written by `npm run generate`. Edit playbooks/ or src/ instead. -->';
 
 /** By path. */
 export async function referencePages(): Promise<Record<string, string>> {
   const library = loadLibrary();
   const pages = {
+    'docs/reference/commands.md': commandsPage(),
+    'docs/reference/configuration.md': configurationPage(),
     'docs/reference/playbooks.md': playbooksPage(summariesOf(library)),
     'docs/reference/remedies.md': remediesPage(library),
   };
@@ -105,13 +109,4 @@ function remedySection({ id, title, risk, needs }: Remedy, library: Library): st
       ...offers,
     ].join('\n'),
   ];
-}
-
-function table(head: string[], rows: string[][]): string {
-  return [head, head.map(() => '---'), ...rows].map((row) => `| ${row.join(' | ')} |`).join('\n');
-}
-
-/** Text that Markdown leaves as it is. */
-function plain(text: string): string {
-  return text.replace(/[\\<|*_[]/g, '\\$&');
 }

@@ -1,7 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { pipeline } from 'node:stream/promises';
-import { loadSettings } from '../config/load.ts';
+import { readConfig } from '../config/load.ts';
 import { messageOf, UserError } from '../errors.ts';
 import {
   auditHead,
@@ -29,10 +29,7 @@ export async function audit({ config, incident, verify }: Options): Promise<numb
     return tell(verdict);
   }
 
-  const { database, close } = await openStorage(
-    loadSettings({ config }, process.env).redis,
-    process.env,
-  );
+  const { database, close } = await openStorage(readConfig(config).config.redis, process.env);
   try {
     // The head is read first, since a running bot goes on appending.
     const head = await auditHead(database);

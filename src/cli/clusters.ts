@@ -5,21 +5,20 @@ import {
   type ClusterSummary,
   ratio,
 } from '../assessment/clusters.ts';
-import { loadLibrary } from '../playbooks/library.ts';
 import { formatDuration } from '../text/duration.ts';
 import { readCluster } from './reading.ts';
+import { type SetupFlags, setupFrom } from './setup.ts';
 
-interface Options {
-  context?: string;
+interface Options extends SetupFlags {
   namespace?: string;
   now?: number;
   output: 'text' | 'json';
 }
 
 export async function clusters(paths: string[], options: Options): Promise<number> {
-  const library = loadLibrary();
-  const { result, now } = await readCluster(paths, options, (snapshot) =>
-    clustersIn(snapshot, library, options.namespace),
+  const setup = setupFrom(options);
+  const { result, now } = await readCluster(paths, { ...options, setup }, (snapshot) =>
+    clustersIn(snapshot, setup.rules.library, options.namespace),
   );
   console.log(options.output === 'json' ? JSON.stringify(result, null, 2) : asText(result, now));
   return 0;

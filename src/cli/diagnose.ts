@@ -1,25 +1,22 @@
 import colors from 'picocolors';
 import { type Report, reportOn } from '../assessment/report.ts';
-import { loadLibrary } from '../playbooks/library.ts';
 import { plural } from '../text/phrases.ts';
 import { findingText } from './output/finding-text.ts';
 import { type Read, readCluster } from './reading.ts';
+import { type SetupFlags, setupFrom } from './setup.ts';
 
-interface Options {
-  context?: string;
-  playbooks?: string;
+interface Options extends SetupFlags {
   namespace?: string;
   now?: number;
-  stuckAfter?: number;
   output: 'text' | 'json';
 }
 
 export async function diagnose(paths: string[], options: Options): Promise<number> {
-  const library = loadLibrary({ folder: options.playbooks });
+  const setup = setupFrom(options);
+  const { library } = setup.rules;
   for (const fault of library.faults.values()) console.error(`unstick: ${fault}`);
-  const rules = { library, stuckAfterMs: options.stuckAfter };
-  const read = await readCluster(paths, { ...options, kinds: rules.library.kinds }, (snapshot) =>
-    reportOn(snapshot, rules, options.namespace),
+  const read = await readCluster(paths, { ...options, setup }, (snapshot) =>
+    reportOn(snapshot, setup.rules, options.namespace),
   );
   console.log(options.output === 'json' ? asJson(read) : asText(read));
   if (read.result.findings.length > 0) return 1;

@@ -1,9 +1,6 @@
 import colors from 'picocolors';
-import { configFile } from '../config/schema.ts';
-import { parseYamlFile, readYamlFile } from '../config/yaml-file.ts';
 import { UserError } from '../errors.ts';
 import { playbookFilesIn } from '../playbooks/folder.ts';
-import { type Library, loadLibrary } from '../playbooks/library.ts';
 import {
   type PlaybookSummary,
   type StepSummary,
@@ -12,6 +9,7 @@ import {
 } from '../playbooks/summary.ts';
 import { formatDuration } from '../text/duration.ts';
 import { plural } from '../text/phrases.ts';
+import { setupFrom } from './setup.ts';
 
 interface Options {
   playbooks?: string;
@@ -19,18 +17,13 @@ interface Options {
   output?: 'text' | 'json';
 }
 
-function libraryFor({ playbooks: folder, config }: Options): Library {
-  const file = config === undefined ? undefined : parseYamlFile(readYamlFile(config), configFile);
-  return loadLibrary({ folder, settings: file?.playbooks });
-}
-
 export function list({ output, ...options }: Options): Promise<number> {
-  const summaries = summariesOf(libraryFor(options));
+  const summaries = summariesOf(setupFrom(options).rules.library);
   return print(output === 'json' ? JSON.stringify(summaries, null, 2) : listText(summaries));
 }
 
 export function show(id: string, { output, ...options }: Options): Promise<number> {
-  const summary = summaryById(libraryFor(options), id);
+  const summary = summaryById(setupFrom(options).rules.library, id);
   return print(output === 'json' ? JSON.stringify(summary, null, 2) : showText(summary));
 }
 
@@ -39,7 +32,7 @@ export function validate(path: string | undefined, options: Options): Promise<nu
   if (folder === undefined) throw new UserError('Name the folder or file to validate.');
   const files = playbookFilesIn(folder);
   if (files.length === 0) throw new UserError(`${folder} holds no .yaml or .yml file.`);
-  const { faults, playbooks } = libraryFor({ ...options, playbooks: folder });
+  const { faults, playbooks } = setupFrom({ ...options, playbooks: folder }).rules.library;
   if (faults.size > 0) throw new UserError([...faults.values()].join('\n'));
   const own = playbooks.filter(({ file }) => file).length;
   return print(

@@ -1,7 +1,6 @@
 import colors from 'picocolors';
 import { inOneGo } from '../cluster/turns.ts';
 import { UserError } from '../errors.ts';
-import { loadLibrary } from '../playbooks/library.ts';
 import type { Severity } from '../playbooks/schema.ts';
 import { type Preflight, type Problem, reportOf, type Verdict } from '../preflight/report.ts';
 import { survey } from '../preflight/survey.ts';
@@ -9,11 +8,10 @@ import { parseTarget } from '../preflight/target.ts';
 import { listed, plural } from '../text/phrases.ts';
 import { stepLines } from './output/finding-text.ts';
 import { readCluster } from './reading.ts';
+import { type SetupFlags, setupFrom } from './setup.ts';
 
-interface Options {
-  context?: string;
+interface Options extends SetupFlags {
   now?: number;
-  stuckAfter?: number;
   surge?: boolean;
   failOn: 'blocker' | 'warning';
   output: 'text' | 'json';
@@ -21,10 +19,10 @@ interface Options {
 
 export async function preflight(typed: string, paths: string[], options: Options): Promise<number> {
   const target = { ...parseTarget(typed), surge: options.surge };
-  const rules = { library: loadLibrary(), stuckAfterMs: options.stuckAfter };
-  const { result, cluster, now } = await readCluster(paths, options, (snapshot) => {
+  const setup = setupFrom(options);
+  const { result, cluster, now } = await readCluster(paths, { ...options, setup }, (snapshot) => {
     const found = inOneGo(survey(target, snapshot));
-    return 'notFound' in found ? found : inOneGo(reportOf(found, snapshot, rules));
+    return 'notFound' in found ? found : inOneGo(reportOf(found, snapshot, setup.rules));
   });
   if ('notFound' in result) throw new UserError(result.notFound);
 

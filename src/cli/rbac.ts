@@ -1,7 +1,6 @@
 import { stringify } from 'yaml';
 import { loadSettings } from '../config/load.ts';
 import { UserError } from '../errors.ts';
-import { loadLibrary } from '../playbooks/library.ts';
 import { kindRights, usesExec } from '../rbac/rights.ts';
 import { grantFor, manifestsFor, type Subject } from '../rbac/roles.ts';
 import { coversSecrets } from '../rbac/rule.ts';
@@ -33,7 +32,7 @@ export function rbac(options: Options): Promise<number> {
   const settings = loadSettings(options, {});
   if (options.remedies && !settings.remedies.enabled)
     throw new UserError('The configuration switches remedies off. Leave out --remedies.');
-  const library = loadLibrary({ folder: options.playbooks, settings: settings.playbooks });
+  const { library } = settings.rules;
   const remedies = library.remedies.filter(
     (remedy) =>
       options.remedies &&

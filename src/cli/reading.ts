@@ -1,20 +1,22 @@
+import { accessFrom } from '../cluster/api/access.ts';
 import { ClusterApi } from '../cluster/api/api.ts';
-import { loadKubeconfig } from '../cluster/api/kubeconfig.ts';
 import { DumpSource } from '../cluster/dump-source.ts';
 import { readDump } from '../cluster/dump/read.ts';
 import { LiveSource } from '../cluster/live/live-source.ts';
-import type { Kind } from '../cluster/objects/kind.ts';
+import { NamespaceSource } from '../cluster/live/namespace-source.ts';
 import { settle, type Snapshot, UNREACHABLE } from '../cluster/snapshot.ts';
 import { UserError } from '../errors.ts';
 import { plural } from '../text/phrases.ts';
 import { tame } from '../text/untrusted.ts';
 import { Progress } from './output/progress.ts';
+import type { Setup } from './setup.ts';
 
 export interface ReadingOptions {
+  setup: Setup;
   context?: string;
+  /** Where to read what may not be read across the cluster. */
+  namespace?: string;
   now?: number;
-  /** Views beyond the registered kinds. */
-  kinds?: readonly Kind[];
 }
 
 export interface Read<T> {
@@ -47,7 +49,7 @@ interface Job<T> {
 }
 
 async function fromDump<T>({ paths, options, reader, progress }: Job<T>): Promise<Read<T>> {
-  const source = new DumpSource(options.kinds);
+  const source = new DumpSource(options.setup.rules.library.kinds);
   const skipped: string[] = [];
   await readDump(paths, {
     object: (raw) => source.add(raw),
@@ -76,17 +78,21 @@ async function fromDump<T>({ paths, options, reader, progress }: Job<T>): Promis
 }
 
 async function fromLive<T>({ options, reader, progress }: Job<T>): Promise<Read<T>> {
-  const kubeconfig = await loadKubeconfig(undefined, options.context);
-  const api = new ClusterApi({ kubeconfig: () => Promise.resolve(kubeconfig) });
+  const settings = options.setup.cluster();
+  const api = new ClusterApi(accessFrom(settings));
+  const context = (await api.access.kubeconfig()).getCurrentContext();
   let objects = 0;
   const onPage = (count: number): void => progress.show(`Read ${(objects += count)} objects`);
-  const source = new LiveSource(api, { onPage });
+  const { namespace } = options;
+  const source = namespace
+    ? new NamespaceSource(api, namespace, { onPage })
+    : new LiveSource(api, { onPage });
   const read = (snapshot: Snapshot): Read<T> => {
     const result = reader(snapshot);
     const unreachable = snapshot.blindSpots.get(UNREACHABLE);
     if (unreachable) throw new UserError(tame(unreachable, 400));
     const nowFrom = options.now === undefined ? 'clock' : 'option';
-    return { result, cluster: kubeconfig.getCurrentContext(), now: snapshot.now, nowFrom };
+    return { result, cluster: settings.name ?? context, now: snapshot.now, nowFrom };
   };
   try {
     return await settle(source, read, () => options.now ?? Date.now());

@@ -1,9 +1,7 @@
-import { UNREACHABLE } from '../cluster/snapshot.ts';
+import { UNREACHABLE as KEY } from '../cluster/snapshot.ts';
 import { shellWord } from '../text/phrases.ts';
 import { tame } from '../text/untrusted.ts';
 import type { Cause } from './survey.ts';
-
-const KEY = UNREACHABLE;
 
 /** A cluster that cannot be read is an incident too: silence would look like health. */
 export function unreachableCause(cluster: string, reason: string, since: number): Cause {

@@ -87,7 +87,7 @@ function trace(
   const sinceMs =
     Date.parse(symptom.since ?? symptom.object.metadata.creationTimestamp ?? '') || snapshot.now;
   const waited = (from: number, limit = 0): boolean =>
-    snapshot.now - from >= (stuckAfterMs ?? limit);
+    Math.max(0, snapshot.now - from) >= (stuckAfterMs ?? limit);
 
   // A link above the root may know that things were still moving a moment ago.
   const isDue = (link: Link): boolean => {

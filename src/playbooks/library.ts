@@ -1,7 +1,6 @@
 import { fileURLToPath } from 'node:url';
-import { z } from 'zod';
 import type { Kind } from '../cluster/objects/kind.ts';
-import { faultAt, parseYamlFile, readYamlDocuments } from '../config/yaml-file.ts';
+import { faultAt, parseYamlFile, type Path, readYamlDocuments } from '../config/yaml-file.ts';
 import type { Detector } from '../diagnosis/blocker.ts';
 import { families } from '../diagnosis/families.ts';
 import { messageOf, UserError } from '../errors.ts';
@@ -86,10 +85,13 @@ export interface LibraryOptions {
   folder?: string;
   /** From the configuration file. They come after the folder's `extends` files. */
   settings?: PlaybookSettings;
+  /** Words a fault at a place in that file. */
+  fault?: (path: Path, message: string) => string;
 }
 
 /** Throws one error that names every faulty file. */
-export function loadLibrary({ folder, settings = {} }: LibraryOptions = {}): Library {
+export function loadLibrary(options: LibraryOptions = {}): Library {
+  const { folder, settings = {}, fault = (_, message): string => message } = options;
   const shelf = new Shelf(remedies.map(({ id }) => id));
   for (const file of playbookFilesIn(BUILT_IN_FOLDER).flatMap(readYamlDocuments)) {
     shelf.addBuiltIn(file);
@@ -116,9 +118,7 @@ export function loadLibrary({ folder, settings = {} }: LibraryOptions = {}): Lib
     shelf.adjust(id, adjustment, (path, message) => faultAt(file, path, message), ['extends']);
   });
   each(Object.entries(settings), ([id, adjustment]) =>
-    shelf.adjust(id, adjustment, (path, message) => {
-      return `In the configuration, ${z.core.toDotPath(['playbooks', id, ...path])} ${message}`;
-    }),
+    shelf.adjust(id, adjustment, (path, message) => fault(['playbooks', id, ...path], message)),
   );
 
   if (errors.length > 0) throw new UserError([...errors, ...shelf.faults.values()].join('\n'));

@@ -334,11 +334,10 @@ describe('unstick doctor', () => {
       channel: 'general',
       approvers: ['S0NONE', lean.users.guest],
     };
-    const config = { routes: [route], remedies: { disabled: ['skip-drian'] } };
+    const config = { routes: [route] };
     expect(await doctor(['--roles', 'slack'], { env, config })).toEqual({
       code: 1,
       told: matching(
-        /failed: .*skip-drian.*Did you mean skip-drain/,
         /failed: It lacks commands, channels:history and groups:history.*reinstall/,
         /failed: SLACK_APP_TOKEN.*connections:write/,
         /failed: The bot is not in #general/,

@@ -43,12 +43,12 @@ async function cleared(workload) {
 
 it('corrects a selector', async () => {
   await selectorTypo.stage(cluster);
-  const finding = await found('search', 'no-node-has-label');
+  const finding = await found('reports', 'no-node-has-label');
   expect(finding.why).toContain('Did you mean storage-tier=nvme?');
   expect(finding.stuck).toHaveLength(3);
 
   await bot.apply(offerIn(finding, 'correct-selector'));
-  await cleared(ref('apps/v1', 'Deployment', 'search/indexer'));
+  await cleared(ref('apps/v1', 'Deployment', 'reports/indexer'));
 });
 
 it('corrects a node affinity', async () => {
@@ -90,10 +90,10 @@ it('recreates the pod that an ordered StatefulSet keeps after its template is me
 
 it('rolls back without holding the template, can undo that, and keeps off a later edit', async () => {
   await stalledRollout.stage(cluster);
-  const frontend = ref('apps/v1', 'Deployment', 'storefront/frontend');
+  const frontend = ref('apps/v1', 'Deployment', 'checkout/frontend');
   const keyOf = async () =>
     (await client.get(frontend)).spec.template.spec.containers[0].env[0].value;
-  const finding = await found('storefront', 'container-crashing');
+  const finding = await found('checkout', 'container-crashing');
   const offer = offerIn(finding, 'roll-back');
   const [write] = offer.plan.writes;
   expect(JSON.stringify(finding)).not.toContain('key-of');

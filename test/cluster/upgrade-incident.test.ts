@@ -1,13 +1,12 @@
-import { execFile } from 'node:child_process';
 import { writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { promisify } from 'node:util';
 import { afterAll, beforeAll, expect, it } from 'vitest';
-import { botEnvironment, CLI } from '../../sandbox/bot.ts';
+import { botEnvironment } from '../../sandbox/bot.ts';
 import { BOT_USER, startCluster } from '../../sandbox/cluster/index.ts';
 import { openshiftUpgrade } from '../../sandbox/incidents/openshift-upgrade.ts';
 import { startRedis } from '../../sandbox/redis.ts';
 import { runBot } from '../support/bot.ts';
+import { unstick } from '../support/command.ts';
 
 const LABEL = 'node-role.kubernetes.io/control-plane';
 let cluster, redis;
@@ -18,6 +17,47 @@ beforeAll(async () => {
   await openshiftUpgrade.stage(cluster);
 });
 afterAll(() => Promise.all([cluster.stop(), redis.stop()]));
+
+it('diagnoses the live cluster without a write, and one namespace for someone with rights only there', async () => {
+  const namespace = 'openshift-machine-config-operator';
+  await cluster.kubectl([
+    'create',
+    'role',
+    'pods',
+    '-n',
+    namespace,
+    '--verb=list',
+    '--resource=pods',
+  ]);
+  await cluster.kubectl([
+    'create',
+    'rolebinding',
+    'pods',
+    '-n',
+    namespace,
+    '--role=pods',
+    '--user=reader',
+  ]);
+  const diagnose = async (KUBECONFIG, ...args) =>
+    JSON.parse(
+      (await unstick(['diagnose', '--stuck-after', '0s', '-o', 'json', ...args], { KUBECONFIG }))
+        .stdout,
+    );
+
+  expect(await diagnose(cluster.botKubeconfig)).toMatchObject({
+    incidents: [{ cause: 'masters-lack-control-plane-label' }],
+    blindSpots: [],
+  });
+  expect(await cluster.audit.writes(BOT_USER)).toEqual([]);
+
+  const { incidents, blindSpots } = await diagnose(
+    cluster.kubeconfigFor('reader'),
+    '-n',
+    namespace,
+  );
+  expect(incidents).toMatchObject([{ stuck: [expect.stringContaining(`Pod/${namespace}/`)] }]);
+  expect(blindSpots.join()).toMatch(/Reading Node objects is forbidden/);
+});
 
 it('takes a stuck upgrade from alert through denial and approval to Resolved, and back by Undo', async () => {
   const { slack, options, card, says, inThread, told, ask } = await runBot({ cluster, redis });
@@ -68,11 +108,7 @@ it('takes a stuck upgrade from alert through denial and approval to Resolved, an
   const config = `${cluster.kubeconfig}.unstick.json`;
   await writeFile(config, JSON.stringify(options.config));
   const audit = async (...args) =>
-    (
-      await promisify(execFile)(process.execPath, [CLI, 'audit', '--config', config, ...args], {
-        env,
-      })
-    ).stdout;
+    (await unstick(['audit', '--config', config, ...args], env)).stdout;
   const actions = (await audit())
     .trim()
     .split('\n')

@@ -67,6 +67,7 @@ it('shows the card, refuses a stranger, lets on-call approve, and ends Resolved'
     '-o',
     'jsonpath={.clusters[0].cluster.server}',
   ]).toString();
+  expect(demo.log()).not.toMatch(/could not be staged/);
   await demo.stop('SIGINT');
   await until(() =>
     fetch(server.replace('https', 'http')).then(

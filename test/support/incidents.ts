@@ -2,7 +2,7 @@ import { openIncident } from '../../src/incidents/lifecycle.ts';
 import { NOW } from './diagnose.ts';
 
 export const EVERY = 15_000;
-export const checkAt = (now, blindSpots = []) => ({
+export const checkAt = (now, blindSpots: string[] = []) => ({
   now,
   everyMs: EVERY,
   blindSpots: new Map(blindSpots.map((key) => [key, `Cannot read ${key}.`])),

@@ -47,6 +47,15 @@ it.each([
     'routes:\n  - name: a\n    match: { severity: urgent }\n',
     /:3: .* one of: critical, warning, info/,
   ],
+  [
+    'remedies:\n  disabled: [open-budgt]\n',
+    /:2: remedies.disabled names no remedy.*Did you mean open-budget/,
+  ],
+  ['playbooks:\n  blocked-dran: { for: 1h }\n', /:2: .*Did you mean blocked-drain/],
+  [
+    'clusters: [{ name: prod }]\nroutes:\n  - name: a\n    match: { cluster: prd }\n',
+    /:4: .*Did you mean prod/,
+  ],
   ['channel: [\n', /not valid YAML/],
 ])('names the line and the fix for %j', (text, message) => {
   expect(() => load(text)).toThrow(message);

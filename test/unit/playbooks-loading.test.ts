@@ -173,7 +173,7 @@ describe('changing a built-in playbook', () => {
 
   it('suggests the id that was meant', () => {
     expect(() => findingsWith({ 'openshift-upgrad': {} })).toThrow(
-      /In the configuration, playbooks.*names no playbook. Did you mean openshift-upgrade\?/,
+      /names no playbook. Did you mean openshift-upgrade\?/,
     );
     expect(() => libraryOf({ extends: 'openshift_upgrade' })).toThrow(
       /0\.yaml:1: extends .*Did you mean/,

@@ -4,7 +4,6 @@ import { loadSettings, type Settings } from '../../config/load.ts';
 import { messageOf } from '../../errors.ts';
 import { type Library, loadLibrary } from '../../playbooks/library.ts';
 import { plural } from '../../text/phrases.ts';
-import { didYouMean } from '../../text/suggest.ts';
 import { tame } from '../../text/untrusted.ts';
 import { chosen, fleetOf } from '../fleet.ts';
 import { type Role, ROLES } from '../serve/roles.ts';
@@ -45,7 +44,7 @@ export async function doctor(options: Options): Promise<number> {
   const { env } = process;
   const roles = chosen(ROLES, options.roles, '--roles');
   const settings = loadSettings(options, env);
-  const library = loadLibrary({ folder: options.playbooks, settings: settings.playbooks });
+  const { library } = settings.rules;
   const setup = { settings, library, roles };
   listenFrom(env);
 
@@ -83,18 +82,10 @@ async function section(part: string, check: () => Promise<Result[]>): Promise<Se
 }
 
 function checkConfiguration({ settings, library }: Setup): Result[] {
-  const ids = library.remedies.map(({ id }) => id);
-  const unknown = settings.remedies.disabled.filter((id) => !ids.includes(id));
   const playbooks = library.playbooks.filter(({ enabled }) => enabled);
   return [
     ok(
       `${plural(playbooks.length, 'playbook')} and ${plural(settings.routes.all.length, 'route')} load`,
-    ),
-    ...unknown.map((id) =>
-      failed(
-        `remedies.disabled names "${id}", which is no remedy, so it switches nothing off`,
-        didYouMean(id, ids).trim() || 'Take it out.',
-      ),
     ),
   ];
 }

@@ -19,7 +19,6 @@ import { Metrics } from '../../jobs/metrics.ts';
 import { Queues } from '../../jobs/queues.ts';
 import { type Duty, Workers } from '../../jobs/workers.ts';
 import { createLog } from '../../log.ts';
-import { loadLibrary } from '../../playbooks/library.ts';
 import { SECOND } from '../../text/duration.ts';
 import { chosen, fleetOf, type Member } from '../fleet.ts';
 import { openStorage } from '../storage.ts';
@@ -34,7 +33,6 @@ const LOG_LEVELS = ['debug', 'info', 'warn', 'error'];
 const STOP_WITHIN_MS = 20 * SECOND;
 
 interface Options extends Flags {
-  playbooks?: string;
   roles?: string[];
   clusters?: string[];
 }
@@ -43,7 +41,6 @@ export async function serve(options: Options): Promise<number> {
   const { env } = process;
   const roles = chosen(ROLES, options.roles, '--roles');
   const settings = loadSettings(options, env);
-  const library = loadLibrary({ folder: options.playbooks, settings: settings.playbooks });
   const listen = listenFrom(env);
   const credentials = roles.includes('slack') ? slackCredentialsFrom(env) : undefined;
   if (credentials && !settings.routes.fallback.channel) throw new UserError(NO_CHANNEL);
@@ -64,7 +61,7 @@ export async function serve(options: Options): Promise<number> {
   const storage = await openStorage(settings.redis, env);
   const stores = storesIn(storage.database);
   const queues = new Queues(storage.address.patient(), storage.address.prefix);
-  const rules = { library, stuckAfterMs: settings.stuckAfter };
+  const { rules } = settings;
   const context = {
     ...stores,
     settings,

@@ -1,3 +1,4 @@
+import { playbookNames } from '../../config/names.ts';
 import type { Matchers } from '../../config/schema.ts';
 import { UserError } from '../../errors.ts';
 import { LONGEST_SILENCE_MS, MOST_SILENCES, silenceFor } from '../../incidents/silences.ts';
@@ -100,7 +101,7 @@ export const silence: Command = {
     const routes = (await requireApprover({ sender, what: 'silence' }, context)).map(
       ({ name }) => name,
     );
-    const playbook = [...rules.library.playbooks.map(({ id }) => id), 'unreachable'];
+    const playbook = playbookNames(rules.library);
     const { forMs, ...request } = parseSilence(words, { cluster: fleet, playbook });
     const now = Date.now();
     if ((await context.silences.active(now)).length >= MOST_SILENCES) {
