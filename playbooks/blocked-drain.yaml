@@ -9,7 +9,8 @@ causes:
   drain-blocked:
     why: >-
       {{ drainer == null ? "The drain" : drainer }} cannot evict
-      {{ size(pods) == 1 ? pods[0] : plural(size(pods), "pod") }} from {{ name }}.
+      {{ size(pods) == 1 ? pods[0] : plural(size(pods), "pod") }} from {{ name }}{{
+      size(others) == 0 ? "" : " (also held by " + others[0] + (size(others) > 1 ? " and more)" : ")") }}.
     steps:
       - text: Every pod left on the node can be evicted
         check: 'false'
@@ -30,8 +31,8 @@ causes:
 
   drain-waits-for-terminating:
     why: >-
-      The drain of {{ name }} waits for {{ pod }}, which is already Terminating. Changing a
-      disruption budget would do nothing.
+      The drain of {{ name }} waits for {{ pod }}, which is already Terminating.
+      {{ hasBudget ? "" : "Changing a disruption budget would do nothing." }}
     for: 5m
     steps:
       - text: The evicted pods have gone
@@ -50,10 +51,15 @@ causes:
       Karpenter will then delete them.
     quiet: true
 
+  drain-eviction-fails:
+    why: '{{ drainer == null ? "The drain" : drainer }} cannot evict {{ pods }} from {{ name }}.'
+    remedies: [abandon-drain]
+
   drain-not-evicting:
     why: >-
       {{ drainer == null ? "The drain" : drainer }} has not evicted {{ pods }} from {{ name }}.
       {{ seesBudgets ? "No disruption budget stands in the way." : "No disruption budget could be read." }}
+      {{ message == null ? "" : "Last error: " + message }}
     end: not evicted
     for: 30m
     steps:

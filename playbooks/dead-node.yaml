@@ -3,9 +3,11 @@ summary: A node that is down or gone, and everything that waits for its kubelet.
 causes:
   node-unreachable:
     why: >-
-      Node {{ name }} is unreachable: its kubelet has stopped reporting, so nothing confirms that
-      {{ pods > 1 ? "its " + string(pods) + " Terminating pods have" : pods == 1 ? "its Terminating pod has" : "its pods have" }}
-      stopped{{ volumes > 0 ? ", or that its volumes can be detached" : "" }}.
+      Node {{ name }} is unreachable (NotReady): its kubelet has stopped reporting{{
+      pods > 1 ? ", so nothing confirms that its " + string(pods) + " Terminating pods have stopped" :
+      pods == 1 ? ", so nothing confirms that its Terminating pod has stopped" : "" }}{{
+      volumes == 0 ? "" : pods > 0 ? ", or that its volumes can be detached" : ", so nothing confirms that its volumes can be detached" }}.
+      {{ shutDown ? "The cloud provider reports the machine shut down." : "" }}
     end: kubelet silent
     steps:
       - text: The node is Ready
@@ -36,6 +38,11 @@ causes:
     warnings:
       - The kubelet reported this itself, so the machine is on and its containers may still run.
     remedies: [force-delete-pod, out-of-service]
+
+  node-rebooting:
+    why: Node {{ name }} is rebooting for an update.
+    end: rebooting
+    quiet: true
 
   node-gone:
     why: >-

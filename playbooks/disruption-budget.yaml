@@ -3,8 +3,9 @@ summary: Why a PodDisruptionBudget lets no pod be evicted.
 causes:
   budget-spent:
     why: >-
-      Budget {{ name }} is spent: {{ arithmetic }}; {{ plural(healthy, "is", "are") }} healthy,
+      PodDisruptionBudget {{ name }} is spent: {{ arithmetic }}; {{ plural(healthy, "is", "are") }} healthy,
       and {{ sibling }} is {{ state }}.
+      {{ hasHeadroom ? "" : "It would allow no eviction even with every replica healthy." }}
     for: 10m
     steps:
       - &allows
@@ -22,7 +23,7 @@ causes:
 
   budget-lacks-replicas:
     why: >-
-      Budget {{ name }} is spent: {{ arithmetic }}; {{ plural(healthy, "is", "are") }} healthy of
+      PodDisruptionBudget {{ name }} is spent: {{ arithmetic }}; {{ plural(healthy, "is", "are") }} healthy of
       {{ replicas }} wanted, and no replacement pod exists.
     end: no replacement
     for: 10m
@@ -39,41 +40,34 @@ causes:
 
   budget-single-replica:
     why: >-
-      Budget {{ ns }}/{{ name }} can never allow an eviction: {{ arithmetic }}, and {{ apps }} has
+      PodDisruptionBudget {{ ns }}/{{ name }} can never allow an eviction: {{ arithmetic }}, and {{ apps }} has
       a single healthy replica.
     end: single replica
     steps:
       - *allows
-      - &owner
-        text: Move the pod through {{ owner }}, which owns the budget and may keep it closed on purpose
-        when: owner != null
       - text: For good, run two replicas, or accept a short outage with maxUnavailable 1
-        when: owner == null
     warnings: *keep-budget
     remedies: &make-room [add-replica, relax-budget, open-budget]
 
   budget-needs-all:
     why: >-
-      Budget {{ ns }}/{{ name }} can never allow an eviction: {{ arithmetic }}, and {{ apps }} has
+      PodDisruptionBudget {{ ns }}/{{ name }} can never allow an eviction: {{ arithmetic }}, and {{ apps }} has
       only {{ plural(replicas, "replica") }}.
     end: no replica to spare
     steps:
       - *allows
-      - *owner
       - &use-max-unavailable
         text: For good, use maxUnavailable 1, which leaves room at any replica count
-        when: owner == null
     warnings: *keep-budget
     remedies: *make-room
 
   budget-at-autoscaler-floor:
     why: >-
-      Budget {{ ns }}/{{ name }} allows no eviction: {{ arithmetic }}, and HorizontalPodAutoscaler
+      PodDisruptionBudget {{ ns }}/{{ name }} allows no eviction: {{ arithmetic }}, and HorizontalPodAutoscaler
       {{ autoscaler }} holds {{ apps }} at its minReplicas of {{ floor }}.
     end: autoscaler at its floor
     steps:
       - *allows
-      - *owner
       - text: For good, keep minReplicas above what the budget needs
         command: kubectl get hpa {{ autoscaler }} -n {{ ns }}
     warnings: *keep-budget
@@ -81,16 +75,31 @@ causes:
 
   budget-allows-none:
     why: >-
-      Budget {{ ns }}/{{ name }} forbids every eviction of {{ apps }}, however many replicas run:
+      PodDisruptionBudget {{ ns }}/{{ name }} forbids every eviction of {{ apps }}, however many replicas run:
       {{ arithmetic }}.
     end: no eviction allowed
-    steps: [*allows, *owner, *use-max-unavailable]
+    steps: [*allows, *use-max-unavailable]
     warnings: *keep-budget
     remedies: [relax-budget, open-budget]
 
+  budget-kept-closed:
+    why: >-
+      PodDisruptionBudget {{ ns }}/{{ name }} allows no eviction: {{ arithmetic }}, and {{ apps }} has
+      {{ replicas == 1 ? "a single replica" : "only " + plural(replicas, "replica") }}.
+      {{ owner }} manages it, and may keep it closed on purpose.
+      {{ ownerSays == null ? "" : "It reports " + ownerSays }}
+    end: closed by its operator
+    steps:
+      - *allows
+      - text: Have the operator move the pod, by a switchover, a migration, another replica or its maintenance mode
+      - text: If it should have done so by itself, read its log
+    warnings:
+      - Do not edit or delete the budget. It may guard a primary or the last copy of some data.
+    remedies: *make-room
+
   budgets-overlap:
     why: >-
-      {{ size(budgets) }} budgets select pod {{ ns }}/{{ name }}: {{ budgets }}. The eviction API
+      {{ size(budgets) }} PodDisruptionBudgets select pod {{ ns }}/{{ name }}: {{ budgets }}. The eviction API
       refuses a pod with more than one, whatever they allow, so relaxing them would do nothing.
     end: overlapping budgets
     steps:
@@ -103,7 +112,9 @@ causes:
       - Do not delete all of them. The pods would be left without protection.
 
   budget-uncomputable:
-    why: 'Budget {{ ns }}/{{ name }} cannot be computed, so it allows no eviction: {{ fault }}.'
+    why: >-
+      PodDisruptionBudget {{ ns }}/{{ name }} cannot be computed, so it allows no eviction: {{ fault }}.
+      {{ stray == null ? "" : "Its selector matches pod " + stray + " of " + strayOwner + "." }}
     end: cannot be computed
     steps:
       - text: The disruption controller can count the budget's pods

@@ -11,14 +11,15 @@ causes:
   finalizer-held:
     why: >-
       {{ kind }} {{ name }} is held by {{ size(finalizers) > 1 ? "finalizers" : "finalizer" }} {{ finalizers }}.
-      {{ remover != null ? "It is for " + remover + " to remove " + (size(finalizers) > 1 ? finalizer : "it") + "." :
-      server != null ? "Its likely controller, " + server + " in " + serverNs + ", has not removed it." :
-      searched ? "No controller with a matching name was found to remove it, so its operator may have been uninstalled." :
+      {{ goneJob == null ? "" : "Its Job " + goneJob + " no longer exists." }}
+      {{ server != null ? "Its likely controller, " + server + " in " + serverNs + ", has not removed it." :
+      remover != null ? "It is for " + remover + " to remove " + (size(finalizers) > 1 ? finalizer : "it") + "." :
+      searched && message == null ? "No controller with a matching name was found to remove it, so its operator may have been uninstalled." :
       "Only the controller that added it removes it." }}
       {{ message == null ? "" : "Last error: " + message }}
     end: finalizer not removed
     for: 15m
-    steps:
+    steps: &held-steps
       - text: The finalizer has been removed
         check: 'false'
         evidence: '{{ finalizers }}'
@@ -28,7 +29,7 @@ causes:
         when: server != null
         command: kubectl logs {{ server }} -n {{ serverNs }} --tail=100
       - text: Check that {{ remover }} is running, and read its log
-        when: remover != null
+        when: server == null && remover != null
       - text: Find who added the finalizer. If that controller is gone, reinstall it and it will clean up
         when: server == null && remover == null
         command: >-
@@ -36,6 +37,18 @@ causes:
     warnings: &finalizer-warnings
       - '{{ harm == null ? "" : "Removing " + finalizer + " by hand would " + harm + "." }}'
       - kubectl delete --force does not remove finalizers.
+    remedies: [remove-finalizer]
+
+  cloud-deletion-slow:
+    why: >-
+      {{ kind }} {{ name }} is held by finalizer {{ finalizer }} until its cloud resource is deleted,
+      and reports no error.
+      {{ server != null ? "Its likely controller, " + server + " in " + serverNs + ", is running." :
+      searched ? "No controller with a matching name was found, so its provider may have been uninstalled." : "" }}
+    end: finalizer not removed
+    for: 1h
+    steps: *held-steps
+    warnings: *finalizer-warnings
     remedies: [remove-finalizer]
 
   finalizer-controller-down:

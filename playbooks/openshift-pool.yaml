@@ -12,7 +12,7 @@ symptoms:
     for: 10m
 causes:
   config-pool-waits:
-    why: Pool {{ name }} has updated {{ updated }} of {{ plural(total, "node") }}, and waits for {{ node }}.
+    why: Pool {{ name }} has updated {{ updated }} of {{ plural(total, "node") }}, and waits for {{ nodes }}.
     steps:
       - &updated
         text: Every node of the pool is updated

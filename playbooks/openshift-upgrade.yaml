@@ -34,7 +34,7 @@ causes:
         command: oc describe pod {{ pod }} -n {{ podNs }}
 
   operator-faulty:
-    why: 'Operator {{ name }} is {{ state }}: {{ message }}'
+    why: 'Operator {{ name }} is {{ state }}{{ message == null ? "." : ": " + message }}'
     steps: &inspect-operator
       - text: Read the operator's conditions
         command: oc describe clusteroperator {{ name }}
@@ -42,7 +42,9 @@ causes:
         command: oc adm inspect clusteroperator/{{ name }}
 
   operator-slow:
-    why: 'Operator {{ name }} is still updating, with no sign of progress. It says: {{ message }}'
+    why: >-
+      Operator {{ name }} is still updating, with no sign of progress.
+      {{ message == null ? "" : "It says: " + message }}
     for: 90m
     steps: *inspect-operator
 
@@ -100,6 +102,13 @@ causes:
 
   upgrade-failing:
     why: 'The cluster-version operator reports {{ reason }}: {{ message }}'
+    steps:
+      - text: Read the operator's own account
+        command: oc adm upgrade
+    warnings: *never-force
+
+  upgrade-cannot-apply:
+    why: The cluster-version operator cannot apply one of the release's objects.
     steps:
       - text: Read the operator's own account
         command: oc adm upgrade

@@ -18,6 +18,7 @@ causes:
   pod-past-deadline:
     why: >-
       Pod {{ name }} is past its deletion deadline{{ stateful ? ", and its StatefulSet cannot replace it until it is gone" : "" }}.
+      {{ goneNode == null ? "" : "Its node " + goneNode + " no longer exists." }}
       {{ size(budgets) > 0 ? "Changing budget " + budgets[0] + " would do nothing: a budget never holds a Terminating pod." : "" }}
     steps:
       - text: The pod was gone by its deadline
@@ -65,7 +66,7 @@ causes:
 
   stop-unconfirmed:
     why: >-
-      It has no finalizer, and the kubelet on {{ node }} has not confirmed the stop.
+      {{ hasFinalizer ? "The" : "It has no finalizer, and the" }} kubelet on {{ node }} has not confirmed the stop.
       {{ !nodeSeen ? "The node could not be read, and may be unreachable." :
       !stopped ? "The node is Ready and the containers have not exited, which points to the container runtime." :
       size(claims) > 0 ? "The containers have exited, which points to a hung unmount of volume " + claims[0] + "." :

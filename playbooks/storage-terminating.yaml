@@ -54,6 +54,28 @@ causes:
         command: kubectl delete pod {{ pods }} -n {{ ns }}
     remedies: [delete-finished-pod]
 
+  claim-snapshot-failing:
+    why: >-
+      Finalizer snapshot.storage.kubernetes.io/pvc-as-source-protection keeps claim {{ name }} until
+      VolumeSnapshot {{ snapshots }} is ready, and the snapshot fails: {{ message }}
+    end: snapshot fails
+    steps: &snapshot-steps
+      - text: Every snapshot of the claim is ready
+        check: 'false'
+        evidence: '{{ snapshots }}'
+        command: kubectl describe volumesnapshot {{ snapshots }} -n {{ ns }}
+      - text: If the snapshot is not needed, delete it. The claim then goes, and with reclaim policy Delete its data
+        command: kubectl delete volumesnapshot {{ snapshots }} -n {{ ns }}
+
+  claim-awaits-snapshot:
+    why: >-
+      Finalizer snapshot.storage.kubernetes.io/pvc-as-source-protection keeps claim {{ name }} until
+      VolumeSnapshot {{ snapshots }} is ready. The snapshot reports no error.
+    end: snapshot not ready
+    # The first snapshot of a large disk can take hours.
+    for: 3h
+    steps: *snapshot-steps
+
   claim-awaits-pod:
     why: Claim {{ name }} is kept by pvc-protection until its pod is gone.
 

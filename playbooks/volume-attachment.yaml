@@ -35,6 +35,21 @@ causes:
     warnings:
       - Removing the attachment's finalizer only hides a disk that is still attached.
 
+  csi-controller-down:
+    why: >-
+      CSI driver {{ driver }} can neither detach nor delete volumes: its likely controller,
+      {{ server }} in {{ serverNs }}, {{ problem }}.
+    end: CSI controller down
+    steps:
+      - text: The driver's controller is running
+        check: 'false'
+        evidence: '{{ server }} {{ problem }}'
+      - text: Start it, and it will catch up by itself
+        when: backend == "scaled-down"
+        command: kubectl scale {{ server }} -n {{ serverNs }} --replicas=1
+    warnings:
+      - Removing the finalizers by hand would leave disks attached, or behind at the provider.
+
   volume-still-attached:
     why: Volume {{ volume }} is still attached to {{ node }}.
 

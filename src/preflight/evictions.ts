@@ -6,7 +6,7 @@ import type { Pod } from '../cluster/objects/pod.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 import { because, waitingOn } from '../diagnosis/blocker.ts';
 import { isPastDeadline, waitingOnDeadNode } from '../diagnosis/deletions/dead-node.ts';
-import { explainHold } from '../diagnosis/drains/drain.ts';
+import { explainHold } from '../diagnosis/drains/holds.ts';
 import type { Drainer } from '../diagnosis/drains/drainers.ts';
 import { DO_NOT_DISRUPT, type Held, holdOn } from '../diagnosis/drains/remaining.ts';
 import { workloadNameOf } from '../diagnosis/owners.ts';

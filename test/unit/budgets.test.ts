@@ -167,7 +167,7 @@ describe('a budget and a Terminating pod', () => {
     const finding = findingIn([twoNodes(), singleton({ pods: leaving })]);
 
     expect(finding.stuck).toContain('Node/a');
-    expect(finding.why).toContain('Changing a disruption budget would do nothing');
+    expect(finding.why).toContain('Changing budget web-pdb would do nothing');
     expect(finding.remedies.filter(({ id }) => id.includes('budget'))).toEqual([]);
   });
 

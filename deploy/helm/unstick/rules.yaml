@@ -275,6 +275,7 @@ read:
       - snapshot.storage.k8s.io
     resources:
       - "*"
+      - volumesnapshots
     verbs:
       - get
       - list

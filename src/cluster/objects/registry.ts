@@ -11,7 +11,7 @@ import { Definitions, otherKind } from './other.ts';
 import { Pods } from './pod.ts';
 import { Quotas } from './quota.ts';
 import { ApiServices, Services, webhookKinds } from './service.ts';
-import { Attachments, Claims, StorageClasses, Volumes } from './storage.ts';
+import { Attachments, Claims, StorageClasses, Volumes, VolumeSnapshots } from './storage.ts';
 import { VerticalAutoscalers } from './vpa.ts';
 import { workloadKinds } from './workloads.ts';
 
@@ -28,6 +28,7 @@ export const kinds: readonly Kind[] = [
   Volumes,
   StorageClasses,
   Attachments,
+  VolumeSnapshots,
   Services,
   ApiServices,
   ...webhookKinds,

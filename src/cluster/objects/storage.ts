@@ -64,6 +64,18 @@ export type StorageClass = z.output<typeof StorageClasses.schema>;
 
 const volumeError = optional(z.object({ message: text, time: text }));
 
+export const VolumeSnapshots = defineKind({
+  group: 'snapshot.storage.k8s.io',
+  kind: 'VolumeSnapshot',
+  hides: 'which snapshot keeps a deleted claim',
+  addOn: true,
+  perNamespace: true,
+  schema: kubeObject.extend({
+    spec: section({ source: section({ persistentVolumeClaimName: text }) }),
+    status: section({ readyToUse: flag, error: volumeError }),
+  }),
+});
+
 export const Attachments = defineKind({
   group: 'storage.k8s.io',
   kind: 'VolumeAttachment',

@@ -1,6 +1,7 @@
 import { conditionOf } from '../../cluster/objects/object.ts';
 import type { ApiService } from '../../cluster/objects/service.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { type Backend, backendFacts, backendOfService, intoBackend } from './backend.ts';
 
@@ -25,7 +26,7 @@ export function explainApiService(api: ApiService, snapshot: Snapshot): Blocker 
   const facts = {
     ...backendFacts(backend),
     service: service && `${service.namespace}/${service.name}`,
-    message: available?.message ?? available?.reason,
+    message: gist(available?.message ?? available?.reason),
   };
   return intoBackend(backend, because('api-service-down', facts));
 }

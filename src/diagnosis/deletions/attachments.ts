@@ -3,10 +3,13 @@ import { namesOf } from '../../cluster/objects/object.ts';
 import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import { type Attachment, Attachments, Claims, Volumes } from '../../cluster/objects/storage.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
 import { groupBy } from '../indexes.ts';
+import { backendFacts, intoBackend, isBroken } from './backend.ts';
 import { claimNamesOf, usersOf } from './claim-users.ts';
 import { isDown, waitingOnDeadNode } from './dead-node.ts';
+import { likelyDriverOf } from './finalizer-controller.ts';
 
 function byNode(snapshot: Snapshot): Map<string | undefined, Attachment[]> {
   return groupBy(snapshot.list(Attachments), ({ spec }) => spec.nodeName);
@@ -40,6 +43,17 @@ function mountersOf({ spec }: Attachment, snapshot: Snapshot): Pod[] {
   );
 }
 
+/** One CSI controller that is down stops every detach and deletion of its volumes. */
+export function explainDownDriver(
+  driver: string | undefined,
+  snapshot: Snapshot,
+): Blocker | undefined {
+  const controller = likelyDriverOf(driver, snapshot);
+  if (!controller || !isBroken(controller)) return undefined;
+  const facts = { ...backendFacts(controller), driver };
+  return intoBackend(controller, because('csi-controller-down', facts, { root: driver }));
+}
+
 /** Why a volume has not left a node, for whoever needs it to. There is always an answer. */
 export function explainStillAttached(attachment: Attachment, snapshot: Snapshot): Blocker {
   const { metadata, spec, status } = attachment;
@@ -47,10 +61,19 @@ export function explainStillAttached(attachment: Attachment, snapshot: Snapshot)
   const root = `${spec.attacher}/${spec.nodeName}`;
   const since = metadata.deletionTimestamp;
   if (status.detachError) {
-    return because('detach-failing', { ...facts, message: status.detachError.message }, { root });
+    return because(
+      'detach-failing',
+      { ...facts, message: gist(status.detachError.message) },
+      { root },
+    );
   }
   // The attach-detach controller asks for a detach by deleting the attachment.
-  if (since) return because('detach-unanswered', facts, { root: spec.attacher, since });
+  if (since) {
+    return (
+      explainDownDriver(spec.attacher, snapshot) ??
+      because('detach-unanswered', facts, { root: spec.attacher, since })
+    );
+  }
 
   const reason = because('volume-still-attached', facts);
   const node = snapshot.get(Nodes, spec.nodeName);
@@ -77,7 +100,7 @@ export function explainAttachment(attachment: Attachment, snapshot: Snapshot): B
   if (!status.attachError) return undefined;
   return (
     heldElsewhere(spec.source.persistentVolumeName, spec.nodeName, snapshot) ??
-    because('attach-failing', { ...factsOf(attachment), message: status.attachError.message })
+    because('attach-failing', { ...factsOf(attachment), message: gist(status.attachError.message) })
   );
 }
 

@@ -2,13 +2,14 @@ import type { Condition } from '../../cluster/objects/fields.ts';
 import { groupOf, type KubeObject } from '../../cluster/objects/object.ts';
 import type { OtherObject } from '../../cluster/objects/other.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { latestWarning } from '../indexes.ts';
 
 /** Condition types by convention: these are bad when False, and those when True. */
 const GOOD =
-  /(Ready|Available|Healthy|Synced|Established|Reconciled|Succeeded|Accepted|Programmed)$/;
-const BAD = /(Degraded|Stalled|Failed|Failing|Failure|Error)$/;
+  /(Ready|Available|Healthy|Synced|Established|Reconciled|Succeeded|Accepted|Programmed|Migratable)$/;
+const BAD = /(Degraded|Stalled|Failed|Failing|Failure|Error|Blocked)$/;
 const NEGATED = /(Not|Un)[A-Za-z][a-z]+$/;
 
 function statusOf(object: KubeObject): Partial<OtherObject['status']> {
@@ -48,7 +49,7 @@ export function explainByStatus(object: KubeObject, snapshot: Snapshot): Blocker
     resource: resourceOf(object),
     state: condition ? `${condition.type}=${condition.status}` : 'a failure',
     reason: failureReason ?? condition?.reason,
-    message: failureMessage ?? condition?.message ?? latestWarning(object, snapshot)?.message,
+    message: gist(failureMessage ?? condition?.message ?? latestWarning(object, snapshot)?.message),
     others: bad.filter((each) => each !== condition).map(({ type, status }) => `${type}=${status}`),
   };
   return because('status-not-ready', facts, { since: condition?.lastTransitionTime });

@@ -1,11 +1,24 @@
 import type { Node } from '../../cluster/objects/node.ts';
 import { conditionOf, type KubeObject, refOf } from '../../cluster/objects/object.ts';
+import { machineConfigOf } from '../../cluster/objects/openshift.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { MINUTE } from '../../text/duration.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { podsOn } from '../indexes.ts';
 
 export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
+const SHUT_DOWN = 'node.cloudprovider.kubernetes.io/shutdown';
+export const KURED_REBOOT = 'weave.works/kured-reboot-in-progress';
+
+/** Bare-metal servers can spend most of this in firmware. */
+export const LONGEST_REBOOT = 30 * MINUTE;
+
+function isDueToReboot(node: Node): boolean {
+  const isUpdating = machineConfigOf(node).updating || KURED_REBOOT in node.metadata.annotations;
+  return isUpdating && node.spec.unschedulable === true;
+}
 
 /** The kubelet has fallen silent. The machine may be off, or running behind a partition. */
 export function isUnreachable(node: Node): boolean {
@@ -44,15 +57,19 @@ export function strandedOn(nodeName: string, snapshot: Snapshot): Pod[] {
 export function explainDeadNode(node: Node, snapshot: Snapshot): Blocker | undefined {
   if (!isDown(node)) return undefined;
   const ready = conditionOf(node, 'Ready');
+  const downFor = snapshot.now - Date.parse(ready?.lastTransitionTime ?? '');
+  if (downFor < LONGEST_REBOOT && isDueToReboot(node)) return because('node-rebooting');
+
   const stranded = strandedOn(node.metadata.name, snapshot);
   return because(
     isUnreachable(node) ? 'node-unreachable' : 'node-not-ready',
     {
       downSince: ready?.lastTransitionTime,
-      message: ready?.message ?? ready?.reason,
+      message: gist(ready?.message ?? ready?.reason),
       pods: stranded.length,
       volumes: node.status.volumesAttached.length,
       outOfService: isOutOfService(node),
+      shutDown: node.spec.taints.some(({ key }) => key === SHUT_DOWN),
     },
     { root: refOf(node), since: ready?.lastTransitionTime, alsoStuck: stranded },
   );

@@ -1,13 +1,16 @@
+import { NodeClaims } from '../../cluster/objects/karpenter.ts';
 import type { Kind } from '../../cluster/objects/kind.ts';
 import { Namespaces } from '../../cluster/objects/namespace.ts';
-import { Nodes } from '../../cluster/objects/node.ts';
+import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import type { KubeObject } from '../../cluster/objects/object.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
 import { Services } from '../../cluster/objects/service.ts';
 import { Attachments, Claims, Volumes } from '../../cluster/objects/storage.ts';
 import { DaemonSets, Deployments, Jobs, StatefulSets } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { type Symptom, symptom } from '../blocker.ts';
+import { type Explainer, type Symptom, symptom } from '../blocker.ts';
+import { explainDrain } from '../drains/drain.ts';
+import { explainDeletedNode } from '../provisioning/deleting-claims.ts';
 import { kindsToSearch } from './any-kind.ts';
 import { isPastDeadline } from './dead-node.ts';
 import { explainFinalizers } from './finalizers.ts';
@@ -67,6 +70,21 @@ export function findUnreclaimedVolumes(snapshot: Snapshot): Symptom[] {
 const NOTICED_ABOVE = new Set([Pods, Namespaces, Claims, Volumes, Attachments].map(({ id }) => id));
 /** Watching every kind would cost the API server too much. The rest are met through their namespace. */
 const WATCHED = [Nodes, Services, Deployments, StatefulSets, DaemonSets, Jobs];
+
+/** Karpenter's nodes are noticed through their NodeClaims, but one can outlive its claim. */
+export function findUnclaimedNodes(snapshot: Snapshot): Symptom[] {
+  const isClaimed = ({ metadata }: Node): boolean =>
+    snapshot.list(NodeClaims).some(({ status }) => status.nodeName === metadata.name);
+  const explain: Explainer<Node> = (node) =>
+    explainDeletedNode(node, snapshot) ??
+    explainDrain(node, snapshot) ??
+    explainFinalizers(node, snapshot);
+  return deleted(Nodes, snapshot)
+    .filter((node) => isMachinery(node) && !isClaimed(node))
+    .map((node) =>
+      symptom('object-terminating', node, node.metadata.deletionTimestamp, { explain }),
+    );
+}
 
 export function findHeldObjects(snapshot: Snapshot): Symptom[] {
   return kindsToSearch(WATCHED, snapshot)

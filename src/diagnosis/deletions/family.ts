@@ -13,6 +13,7 @@ import {
   findTerminatingNamespaces,
   findTerminatingPods,
   findTerminatingStorage,
+  findUnclaimedNodes,
   findUnreclaimedVolumes,
 } from './detectors.ts';
 import { explainFinalizers } from './finalizers.ts';
@@ -27,6 +28,7 @@ export const deletions: Family = {
     findTerminatingStorage,
     findUnreclaimedVolumes,
     findHeldObjects,
+    findUnclaimedNodes,
   ],
   explainers: [
     explains(Pods, explainTerminatingPod),

@@ -1,7 +1,10 @@
+/** Nothing records which workload serves a finalizer or a CSI driver, so it is found by its name. */
 import { groupOf, type KubeObject } from '../../cluster/objects/object.ts';
-import type { Workload } from '../../cluster/objects/workloads.ts';
+import { Volumes } from '../../cluster/objects/storage.ts';
+import { DaemonSets, type Workload } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type Backend, backendOfWorkload, serversIn } from './backend.ts';
+import { knownFinalizer } from './known-finalizers.ts';
 
 /** Words that say nothing of whose a finalizer is. */
 const COMMON = new Set(
@@ -10,6 +13,7 @@ const COMMON = new Set(
   ),
 );
 const CONTROLLER_NAME = /operator|controller|manager/;
+const CSI_SIDECAR = /csi-(attacher|provisioner)/;
 
 function wordsOf(text: string): string[] {
   return text
@@ -18,36 +22,86 @@ function wordsOf(text: string): string[] {
     .filter((word) => word && !COMMON.has(word));
 }
 
+interface Candidate {
+  workload: Workload;
+  words: Set<string>;
+}
+
 /** An image's path often names the project where the workload does not: fluxcd/helm-controller. */
-function namesOf({ metadata, spec }: Workload): string[] {
-  const [main] = spec.template.spec.containers;
-  return [metadata.name, main?.image?.replace(/^[^/]*[.:][^/]*\/|[:@][^/]*$/g, '') ?? ''];
+function candidateOf(workload: Workload): Candidate {
+  const [main] = workload.spec.template.spec.containers;
+  const path = main?.image?.replace(/^[^/]*[.:][^/]*\/|[:@][^/]*$/g, '') ?? '';
+  return { workload, words: new Set([workload.metadata.name, path].flatMap(wordsOf)) };
 }
 
-function controllers(snapshot: Snapshot): { workload: Workload; words: Set<string> }[] {
-  return serversIn(undefined, snapshot)
+function controllers(snapshot: Snapshot): Candidate[] {
+  return [...serversIn(undefined, snapshot), ...snapshot.list(DaemonSets)]
     .filter(({ metadata }) => CONTROLLER_NAME.test(metadata.name))
-    .map((workload) => ({ workload, words: new Set(namesOf(workload).flatMap(wordsOf)) }));
+    .map(candidateOf);
 }
 
-/**
- * Nothing records which controller owns a finalizer. This finds the one that is named after the
- * finalizer's domain, so cards call it likely, and its absence proves nothing.
- */
+function csiControllers(snapshot: Snapshot): Candidate[] {
+  return serversIn(undefined, snapshot)
+    .filter(({ spec }) =>
+      spec.template.spec.containers.some(({ name, image }) => CSI_SIDECAR.test(`${name} ${image}`)),
+    )
+    .map(candidateOf);
+}
+
+/** Those that have one of the `needed` words, and of them the ones with most words in common. */
+function closest(candidates: Candidate[], needed: string[], hints: string[] = []): Workload[] {
+  const scored = candidates.flatMap(({ workload, words }) => {
+    const shared = (some: string[]): number => some.filter((word) => words.has(word)).length;
+    return shared(needed) > 0 ? { workload, score: shared(needed) + shared(hints) } : [];
+  });
+  const best = Math.max(...scored.map(({ score }) => score));
+  return scored.filter(({ score }) => score === best).map(({ workload }) => workload);
+}
+
+/** Where several could be meant, one that runs gets the benefit of the doubt. */
+function healthiest(workloads: Workload[], snapshot: Snapshot): Backend | undefined {
+  const backends = workloads.map((workload) => backendOfWorkload(workload, snapshot));
+  return backends.find(({ state }) => state === 'up') ?? backends[0];
+}
+
+/** A driver is named from the product to its vendor, and a vendor has several: ebs.csi.aws.com. */
+export function likelyDriverOf(
+  driver: string | undefined,
+  snapshot: Snapshot,
+): Backend | undefined {
+  const words = wordsOf(driver ?? '').filter((word) => word !== 'csi');
+  return healthiest(closest(snapshot.memo(csiControllers), words.slice(0, 1), words), snapshot);
+}
+
+/** Cards call the answer likely, and its absence proves nothing. */
 export function likelyControllerOf(
   finalizer: string,
   object: KubeObject,
   snapshot: Snapshot,
 ): Backend | undefined {
-  const domain = wordsOf(finalizer.split('/')[0] ?? '');
+  const named = (test: (name: string) => boolean): Workload[] =>
+    serversIn(undefined, snapshot).filter(({ metadata }) => test(metadata.name));
+
+  const { remover, runsAs } = knownFinalizer(finalizer) ?? {};
+  if (runsAs === 'csi') {
+    return likelyDriverOf(snapshot.get(Volumes, object.metadata.name)?.spec.csi?.driver, snapshot);
+  }
   const hints = [object.kind.toLowerCase(), ...wordsOf(groupOf(object.apiVersion))];
-  const scored = snapshot.memo(controllers).flatMap(({ workload, words }) => {
-    const shared = (some: string[]): number => some.filter((word) => words.has(word)).length;
-    return shared(domain) > 0 ? { workload, score: shared(domain) + shared(hints) } : [];
-  });
-  const best = Math.max(...scored.map(({ score }) => score));
-  const backends = scored
-    .filter(({ score }) => score === best)
-    .map(({ workload }) => backendOfWorkload(workload, snapshot));
-  return backends.find(({ state }) => state === 'up') ?? backends[0];
+  if (runsAs === 'provider') {
+    const providers = named((name) => name.includes('provider-')).map(candidateOf);
+    const ofProduct = hints.filter((word) => word !== 'crossplane' && word !== 'upbound');
+    return healthiest(closest(providers, ofProduct), snapshot);
+  }
+  if (runsAs)
+    return healthiest(
+      named((name) => runsAs.test(name)),
+      snapshot,
+    );
+  if (remover) return undefined;
+
+  const [domain = ''] = finalizer.split('/');
+  const found = closest(snapshot.memo(controllers), wordsOf(domain), hints);
+  // Some controllers bear only their project's name: velero, of velero.io.
+  const project = domain.split('.').at(-2);
+  return healthiest(found.length > 0 ? found : named((name) => name === project), snapshot);
 }

@@ -1,13 +1,13 @@
-import type { Condition } from '../../cluster/objects/fields.ts';
-import type { KubeObject } from '../../cluster/objects/object.ts';
+import { controllerOf, type KubeObject } from '../../cluster/objects/object.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
-import { Deployments, workloadKinds } from '../../cluster/objects/workloads.ts';
+import { Deployments, Jobs, workloadKinds } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
-import { lastSeen, latestWarning } from '../indexes.ts';
 import { instancesOf, kindsToSearch, longestDeleting } from './any-kind.ts';
 import { backendFacts, intoBackend, isBroken } from './backend.ts';
-import { conditionsOf, isBad, resourceOf } from './conditions.ts';
+import { complaintAbout } from './complaint.ts';
+import { resourceOf } from './conditions.ts';
 import { likelyControllerOf } from './finalizer-controller.ts';
 import { DEFINITION_CLEANUP, FOREGROUND, knownFinalizer } from './known-finalizers.ts';
 import { via } from './via.ts';
@@ -33,16 +33,11 @@ function waitForOthers(object: KubeObject, snapshot: Snapshot): Blocker | undefi
   return next && waitingOn(next, { reason });
 }
 
-/** What the object's controller has complained of since the deletion was asked for. */
-function complaintAbout(object: KubeObject, snapshot: Snapshot): string | undefined {
-  const { deletionTimestamp = '', deletionGracePeriodSeconds = 0 } = object.metadata;
-  const askedAt = Date.parse(deletionTimestamp) - deletionGracePeriodSeconds * 1000;
-  const warning = latestWarning(object, snapshot);
-  if (warning && lastSeen(warning) >= askedAt) return warning.message;
-  if (object.kind === 'Pod') return undefined;
-  const isNew = ({ lastTransitionTime = '' }: Condition): boolean =>
-    Date.parse(lastTransitionTime) >= askedAt;
-  return conditionsOf(object).find((each) => isBad(each) && isNew(each) && each.message)?.message;
+/** The Job controller is known to lose track of the pods of a Job that was deleted. */
+function goneJobOf(object: KubeObject, snapshot: Snapshot): string | undefined {
+  const owner = controllerOf(object);
+  if (owner?.kind !== 'Job' || !snapshot.sees(Jobs)) return undefined;
+  return snapshot.get(Jobs, owner.name, object.metadata.namespace) ? undefined : owner.name;
 }
 
 /** An object of any kind that is being deleted stays for as long as it has a finalizer. */
@@ -59,7 +54,7 @@ export function explainFinalizers(object: KubeObject, snapshot: Snapshot): Block
   if (webhook) return via(object, because('finalizer-cannot-be-removed', { finalizers }), webhook);
 
   const known = knownFinalizer(finalizer);
-  const controller = known?.remover ? undefined : likelyControllerOf(finalizer, object, snapshot);
+  const controller = likelyControllerOf(finalizer, object, snapshot);
   const facts = {
     ...backendFacts(controller ?? { state: 'unknown' }),
     finalizer,
@@ -68,7 +63,8 @@ export function explainFinalizers(object: KubeObject, snapshot: Snapshot): Block
     searched: snapshot.sees(Deployments),
     remover: known?.remover,
     harm: known?.harm,
-    message,
+    goneJob: goneJobOf(object, snapshot),
+    message: gist(message),
   };
   if (controller && isBroken(controller)) {
     return intoBackend(
@@ -76,5 +72,9 @@ export function explainFinalizers(object: KubeObject, snapshot: Snapshot): Block
       because('finalizer-controller-down', facts, { root: finalizer }),
     );
   }
-  return because('finalizer-held', facts, { root: finalizer, since });
+  const isAtWork = known?.isSlow && !message;
+  return because(isAtWork ? 'cloud-deletion-slow' : 'finalizer-held', facts, {
+    root: finalizer,
+    since,
+  });
 }

@@ -2,6 +2,7 @@ import { groupOf, type KubeObject } from '../../cluster/objects/object.ts';
 
 export const CLAIM_PROTECTION = 'kubernetes.io/pvc-protection';
 export const VOLUME_PROTECTION = 'kubernetes.io/pv-protection';
+export const SNAPSHOT_PROTECTION = 'snapshot.storage.kubernetes.io/pvc-as-source-protection';
 export const JOB_TRACKING = 'batch.kubernetes.io/job-tracking';
 export const FOREGROUND = 'foregroundDeletion';
 export const DEFINITION_CLEANUP = 'customresourcecleanup.apiextensions.k8s.io';
@@ -10,18 +11,29 @@ export interface KnownFinalizer {
   matches: RegExp;
   /** Who should remove it. */
   remover?: string;
+  /** The name of the remover's workload, or the family of workloads in which to look for it. */
+  runsAs?: RegExp | 'csi' | 'provider';
   /** Completes "Removing it by hand would …". Such a finalizer is never removed. */
   harm?: string;
+  /** It waits for a provider to delete something as large as a database or a cluster. */
+  isSlow?: boolean;
 }
 
 const CONTROLLER_MANAGER = 'kube-controller-manager';
 const LEAKS_MACHINE = 'skip the drain, or leave a machine, its disks or its address behind';
+const LEAKS_BALANCER = 'leave the load balancer running and billed';
+const LEAKS_RESOURCE = 'leave the cloud resource running and billed';
 const MACHINE_APIS =
   /cluster\.x-k8s\.io|karpenter\.|machine\.openshift\.io|machine\.sapcloud\.io|vmoperator\.vmware\.com|\.tanzu\.vmware\.com|cluster\.k8s\.io/;
 
 /** The first match counts. */
 const KNOWN: readonly KnownFinalizer[] = [
-  { matches: /karpenter\./, remover: 'Karpenter', harm: 'leave the instance running and billed' },
+  {
+    matches: /karpenter\./,
+    remover: 'Karpenter',
+    runsAs: /karpenter$/,
+    harm: 'leave the instance running and billed',
+  },
   { matches: MACHINE_APIS, remover: 'the machine controller or its provider', harm: LEAKS_MACHINE },
   { matches: /^kubernetes\.io\/pvc?-protection$/, remover: CONTROLLER_MANAGER },
   { matches: /^batch\.kubernetes\.io\/job-tracking$/, remover: 'the Job controller' },
@@ -43,38 +55,53 @@ const KNOWN: readonly KnownFinalizer[] = [
   {
     matches: /^external-attacher\//,
     remover: "the CSI driver's attacher",
+    runsAs: 'csi',
     harm: 'hide a disk that is still attached',
   },
   {
     matches: /^external-provisioner\.|^kubernetes\.io\/pv-controller$/,
     remover: "the volume's provisioner",
+    runsAs: 'csi',
     harm: 'leave the disk and its data behind at the provider',
   },
   {
     matches: /^snapshot\.storage\.kubernetes\.io\//,
     remover: 'the snapshot controller',
+    runsAs: /snapshot-controller$/,
     harm: 'break a snapshot or a restore, or leave a snapshot behind',
   },
   {
     matches: /^service\.kubernetes\.io\/load-balancer-cleanup$/,
     remover: 'the cloud controller manager',
-    harm: 'leave the load balancer running and billed',
+    harm: LEAKS_BALANCER,
   },
   {
-    matches: /^(service|ingress|elbv2|group\.ingress)\.k8s\.aws\/|networking\.gke\.io/,
-    remover: "the cloud's load balancer controller",
-    harm: 'leave the load balancer running and billed',
+    matches: /^(service|ingress|elbv2|group\.ingress)\.k8s\.aws\//,
+    remover: 'the AWS Load Balancer Controller',
+    runsAs: /aws-load-balancer-controller$/,
+    harm: LEAKS_BALANCER,
   },
   {
-    matches:
-      /managedresource\.crossplane\.io|\.services\.k8s\.aws|cnrm\.cloud\.google\.com|serviceoperator\.azure\.com/,
-    harm: 'leave the cloud resource running and billed',
+    matches: /networking\.gke\.io/,
+    remover: "GKE's load balancer controller",
+    harm: LEAKS_BALANCER,
+  },
+  {
+    matches: /managedresource\.crossplane\.io/,
+    runsAs: 'provider',
+    harm: LEAKS_RESOURCE,
+    isSlow: true,
+  },
+  {
+    matches: /\.services\.k8s\.aws|cnrm\.cloud\.google\.com|serviceoperator\.azure\.com/,
+    harm: LEAKS_RESOURCE,
+    isSlow: true,
   },
   {
     matches: /\.rook\.io|longhorn\.io/,
     harm: "bypass the storage system's protection of its data",
   },
-  { matches: /\.cattle\.io\//, remover: 'Rancher' },
+  { matches: /\.cattle\.io\//, remover: 'Rancher', runsAs: /^(rancher|cattle-cluster-agent)$/ },
   { matches: /protect|in-?use/i, harm: 'delete something that is still in use' },
 ];
 

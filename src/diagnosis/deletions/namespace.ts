@@ -2,6 +2,7 @@ import type { Namespace } from '../../cluster/objects/namespace.ts';
 import { conditionOf, type KubeObject, namesOf } from '../../cluster/objects/object.ts';
 import { type ApiService, ApiServices } from '../../cluster/objects/service.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
 import { instancesOf, kindsToSearch, longestDeleting } from './any-kind.ts';
 import { isUnavailable } from './api-service.ts';
@@ -29,7 +30,13 @@ function deadApis(namespace: Namespace, snapshot: Snapshot): ApiService[] {
   const discovery = conditionOf(namespace, 'NamespaceDeletionDiscoveryFailure');
   if (discovery?.status === 'False') return [];
   const dead = snapshot.list(ApiServices).filter(isUnavailable);
-  return dead.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  // The APIService v1.example.com appears in the message as example.com/v1.
+  const named = dead.filter(({ metadata }) =>
+    discovery?.message?.includes(metadata.name.replace(/^([^.]*)\.(.*)/, ' $2/$1')),
+  );
+  return (named.length > 0 ? named : dead).sort((a, b) =>
+    a.metadata.name < b.metadata.name ? -1 : 1,
+  );
 }
 
 function remainsOf({ metadata }: Namespace, resources: string[], snapshot: Snapshot): KubeObject[] {
@@ -62,7 +69,7 @@ function byConditions(namespace: Namespace, facts: Facts, snapshot: Snapshot): B
   const failure = complaint(namespace, 'NamespaceDeletionContentFailure');
   const finalizers = complaint(namespace, 'NamespaceFinalizersRemaining');
   if (failure && !finalizers)
-    return because('namespace-content-failure', { ...facts, message: failure });
+    return because('namespace-content-failure', { ...facts, message: gist(failure) });
   if (finalizers || complaint(namespace, 'NamespaceContentRemaining')) {
     return because('namespace-content-unread', facts, { root: countedIn(finalizers)[0] });
   }

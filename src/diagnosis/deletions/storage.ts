@@ -1,21 +1,39 @@
 import { namesOf } from '../../cluster/objects/object.ts';
 import { isFinished, Pods } from '../../cluster/objects/pod.ts';
-import { type Claim, Claims, type Volume } from '../../cluster/objects/storage.ts';
+import { type Claim, Claims, type Volume, VolumeSnapshots } from '../../cluster/objects/storage.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { latestWarning } from '../indexes.ts';
 import { workloadNameOf } from '../owners.ts';
 import { longestDeleting } from './any-kind.ts';
-import { attachmentsOf, explainStillAttached } from './attachments.ts';
+import { attachmentsOf, explainDownDriver, explainStillAttached } from './attachments.ts';
 import { usersOf } from './claim-users.ts';
 import { explainFinalizers } from './finalizers.ts';
-import { CLAIM_PROTECTION } from './known-finalizers.ts';
+import { CLAIM_PROTECTION, SNAPSHOT_PROTECTION } from './known-finalizers.ts';
+
+/** The source of a volume snapshot is kept until the snapshot is ready. */
+function heldBySnapshot({ metadata }: Claim, snapshot: Snapshot): Blocker | undefined {
+  if (!metadata.finalizers.includes(SNAPSHOT_PROTECTION)) return undefined;
+  const unready = snapshot
+    .list(VolumeSnapshots, metadata.namespace)
+    .filter(
+      ({ spec, status }) =>
+        spec.source.persistentVolumeClaimName === metadata.name && !status.readyToUse,
+    );
+  if (unready.length === 0) return undefined;
+  const message = gist(unready.map(({ status }) => status.error?.message).find(Boolean));
+  const facts = { snapshots: namesOf(unready), message };
+  return because(message ? 'claim-snapshot-failing' : 'claim-awaits-snapshot', facts);
+}
 
 /** A deleted claim stays for as long as any scheduled pod names it. */
 export function explainDeletedClaim(claim: Claim, snapshot: Snapshot): Blocker | undefined {
   const { deletionTimestamp, finalizers } = claim.metadata;
   if (!deletionTimestamp) return undefined;
-  if (!finalizers.includes(CLAIM_PROTECTION)) return explainFinalizers(claim, snapshot);
+  if (!finalizers.includes(CLAIM_PROTECTION)) {
+    return heldBySnapshot(claim, snapshot) ?? explainFinalizers(claim, snapshot);
+  }
 
   const users = usersOf(claim.metadata, snapshot);
   const staying = users.filter((pod) => !pod.metadata.deletionTimestamp);
@@ -46,7 +64,7 @@ export function awaitsReclaim({ spec, status }: Volume): boolean {
 
 function notReclaimed(volume: Volume, snapshot: Snapshot): Blocker {
   const driver = volume.spec.csi?.driver;
-  const message = latestWarning(volume, snapshot)?.message ?? volume.status.message;
+  const message = gist(latestWarning(volume, snapshot)?.message ?? volume.status.message);
   return because('volume-not-reclaimed', { driver, message }, { root: driver });
 }
 
@@ -66,5 +84,8 @@ export function explainDeletedVolume(volume: Volume, snapshot: Snapshot): Blocke
   }
   const [attachment] = attachmentsOf(metadata.name, snapshot);
   if (attachment) return waitingOn(attachment, { explain: explainStillAttached });
-  return explainFinalizers(volume, snapshot) ?? notReclaimed(volume, snapshot);
+  const downDriver = awaitsReclaim(volume)
+    ? explainDownDriver(spec.csi?.driver, snapshot)
+    : undefined;
+  return downDriver ?? explainFinalizers(volume, snapshot) ?? notReclaimed(volume, snapshot);
 }

@@ -3,6 +3,7 @@ import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, controllerOf, namesOf } from '../../cluster/objects/object.ts';
 import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { budgetNotes } from '../budget-notes.ts';
 import { budgetsOf } from '../drains/budget.ts';
@@ -10,6 +11,7 @@ import { eventsOf } from '../indexes.ts';
 import { claimNamesOf } from './claim-users.ts';
 import { awaitsKubelet, isDown, isPastDeadline, waitingOnDeadNode } from './dead-node.ts';
 import { explainFinalizers } from './finalizers.ts';
+import { JOB_TRACKING } from './known-finalizers.ts';
 import { via } from './via.ts';
 import { deadWebhookFor } from './webhooks.ts';
 
@@ -38,7 +40,7 @@ function kubeletFailure(pod: Pod, snapshot: Snapshot): Blocker | undefined {
   const node = pod.spec.nodeName;
   for (const event of eventsOf(pod, snapshot)) {
     const cause = event.type === 'Warning' && causeIn(event);
-    if (cause) return because(cause, { node, message: event.message }, { root: node });
+    if (cause) return because(cause, { node, message: gist(event.message) }, { root: node });
   }
   return undefined;
 }
@@ -48,6 +50,7 @@ function unconfirmed(pod: Pod, node: Node | undefined, snapshot: Snapshot): Bloc
   const facts = {
     node: pod.spec.nodeName,
     nodeSeen: node !== undefined,
+    hasFinalizer: pod.metadata.finalizers.length > 0,
     stopped: hasStopped(pod),
     claims: claimNamesOf(pod),
     hookFailed: eventsOf(pod, snapshot).some(({ reason }) => reason === 'FailedPreStopHook'),
@@ -56,20 +59,31 @@ function unconfirmed(pod: Pod, node: Node | undefined, snapshot: Snapshot): Bloc
   return because('stop-unconfirmed', facts, { root: pod.spec.nodeName, since });
 }
 
+/** A Job may keep its finalizer on a pod until the containers have stopped. */
+function awaitsItsEnd(pod: Pod): boolean {
+  const isRunning = pod.status.containerStatuses.length > 0 && !hasStopped(pod);
+  return isRunning && pod.metadata.finalizers.every((name) => name === JOB_TRACKING);
+}
+
+function isNodeGone({ spec: { nodeName } }: Pod, snapshot: Snapshot): boolean {
+  return nodeName !== undefined && !snapshot.get(Nodes, nodeName) && snapshot.sees(Nodes);
+}
+
 function whatHolds(pod: Pod, node: Node | undefined, snapshot: Snapshot): Blocker {
   const { nodeName } = pod.spec;
+  const { finalizers } = pod.metadata;
   if (!awaitsKubelet(pod)) {
     return explainFinalizers(pod, snapshot) ?? unconfirmed(pod, node, snapshot);
   }
   if (node && isDown(node)) return waitingOnDeadNode(node);
   // A dump may hold only some of the nodes, but a finalizer is there to be seen.
-  if (!node && snapshot.sees(Nodes) && pod.metadata.finalizers.length === 0) {
+  if (isNodeGone(pod, snapshot) && finalizers.length === 0) {
     return because('node-gone', { node: nodeName }, { root: nodeName });
   }
   return (
     kubeletFailure(pod, snapshot) ??
     deadWebhookFor(pod, 'DELETE', snapshot) ??
-    explainFinalizers(pod, snapshot) ??
+    (awaitsItsEnd(pod) ? undefined : explainFinalizers(pod, snapshot)) ??
     unconfirmed(pod, node, snapshot)
   );
 }
@@ -86,6 +100,8 @@ export function explainTerminatingPod(pod: Pod, snapshot: Snapshot): Blocker | u
   }
 
   const budgets = namesOf(budgetsOf(pod, snapshot));
-  const facts = { deadline, budgets, stateful: isStateful(pod), ...budgetNotes(node) };
+  const isOrphan = pod.metadata.finalizers.length > 0 && isNodeGone(pod, snapshot);
+  const goneNode = isOrphan ? pod.spec.nodeName : undefined;
+  const facts = { deadline, budgets, goneNode, stateful: isStateful(pod), ...budgetNotes(node) };
   return via(pod, because('pod-past-deadline', facts), whatHolds(pod, node, snapshot));
 }

@@ -7,12 +7,13 @@ import {
   webhookKinds,
 } from '../../cluster/objects/service.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { selects } from '../selectors.ts';
 import { type Backend, backendFacts, backendOfService, intoBackend, isBroken } from './backend.ts';
 
 /** A kubelet's last word on a pod is a DELETE; the removal of a finalizer is an UPDATE. */
-type Operation = 'UPDATE' | 'DELETE';
+type Operation = 'UPDATE' | 'DELETE' | 'EVICT';
 
 interface Hook {
   configuration: WebhookConfiguration;
@@ -46,13 +47,18 @@ function intercepts(
   const plural = snapshot
     .resources()
     .find((r) => r.group === group && r.kind === object.kind)?.plural;
-  const has = (values: readonly string[], value: string | undefined): boolean =>
-    values.some((each) => each === value || each === '*' || each === '*/*');
+  // An eviction is the creation of a subresource, which a plain * does not cover.
+  const [verb, resources] =
+    operation === 'EVICT'
+      ? ['CREATE', ['pods/eviction', 'pods/*', '*/eviction', '*/*']]
+      : [operation, [plural, '*', '*/*']];
+  const has = (values: readonly string[], value: string): boolean =>
+    values.includes(value) || values.includes('*');
   const hasRule = rules.some(
     (rule) =>
-      has(rule.operations, operation) &&
+      has(rule.operations, verb) &&
       has(rule.apiGroups, group) &&
-      has(rule.resources, plural) &&
+      rule.resources.some((resource) => resources.includes(resource)) &&
       has([rule.scope ?? '*'], namespace ? 'Namespaced' : 'Cluster'),
   );
   if (!hasRule || (objectSelector && !selects(objectSelector, labels))) return false;
@@ -72,7 +78,7 @@ function blockedBy({ configuration, webhook, service, backend }: Hook, message?:
     ...backendFacts(backend),
     webhook: webhook.name,
     service: service && `${service.namespace}/${service.name}`,
-    message,
+    message: gist(message),
   };
   // One dead back end fails all the webhooks of a configuration.
   const reason = because('webhook-down', facts, { root: refOf(configuration) });
@@ -105,12 +111,16 @@ export function webhookNamedIn(
   const [, denier, reason] =
     /admission webhook "([^"]+)" denied the request:? ?(.*)/s.exec(message) ?? [];
   if (denier)
-    return because('webhook-denies', { webhook: denier, message: reason }, { root: denier });
+    return because('webhook-denies', { webhook: denier, message: gist(reason) }, { root: denier });
 
   const [, resource, failure] =
     /conversion webhook for (\S+ Kind=\w+) failed: (.*)/s.exec(message) ?? [];
   if (resource)
-    return because('conversion-webhook-down', { resource, message: failure }, { root: resource });
+    return because(
+      'conversion-webhook-down',
+      { resource, message: gist(failure) },
+      { root: resource },
+    );
 
   const [, name, error] =
     /failed calling webhook "([^"]+)": (?:failed to call webhook: )?(.*)/s.exec(message) ?? [];
@@ -118,5 +128,5 @@ export function webhookNamedIn(
   const hook = snapshot.memo(allHooks).find(({ webhook }) => webhook.name === name);
   return hook
     ? blockedBy(hook, error)
-    : because('webhook-unanswered', { webhook: name, message: error }, { root: name });
+    : because('webhook-unanswered', { webhook: name, message: gist(error) }, { root: name });
 }

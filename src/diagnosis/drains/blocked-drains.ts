@@ -1,8 +1,10 @@
 import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, isReady } from '../../cluster/objects/object.ts';
+import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type Blocker, type Symptom, symptom } from '../blocker.ts';
 import { isPastDeadline } from '../deletions/dead-node.ts';
+import { deadWebhookFor } from '../deletions/webhooks.ts';
 import { latest } from '../moments.ts';
 import { explainDrain } from './drain.ts';
 import { type Drain, drainOf } from './drainers.ts';
@@ -18,16 +20,20 @@ export function activeDrainOf(
   // A node that was cordoned and then switched off is in maintenance.
   if (!drain.drainer && !isReady(node)) return undefined;
   const remaining = remainingOn(node, snapshot, drain.drainer);
-  if (!drain.drainer && !looksDrained(remaining, drain)) return undefined;
+  if (!drain.drainer && !looksDrained(remaining, drain, snapshot)) return undefined;
   return { movedAt: lastMove(remaining, drain, snapshot) };
 }
 
 /** `kubectl drain` removes at once all that it can, so a cordon with such pods left is a choice. */
-function looksDrained({ evictable }: Remaining, { since = '' }: Drain): boolean {
+function looksDrained(
+  { evictable }: Remaining,
+  { since = '' }: Drain,
+  snapshot: Snapshot,
+): boolean {
   // A pod that tolerates the cordon comes back after it was evicted, and shows nothing.
-  return evictable.every(
-    ({ metadata }) => Date.parse(metadata.creationTimestamp ?? '') > Date.parse(since),
-  );
+  const hasReturned = ({ metadata }: Pod): boolean =>
+    Date.parse(metadata.creationTimestamp ?? '') > Date.parse(since);
+  return evictable.every((pod) => hasReturned(pod) || deadWebhookFor(pod, 'EVICT', snapshot));
 }
 
 /** A budget that lets one pod go at a time is spent anew with each of them. */

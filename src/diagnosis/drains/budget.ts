@@ -22,6 +22,10 @@ export interface Tally {
 const DISRUPTION_KEPT = 2 * MINUTE;
 const WITHOUT_SCALE = new Set(['DaemonSet', 'Job', 'Node']);
 
+export function lacksScale(pod: Pod): boolean {
+  return WITHOUT_SCALE.has(controllerOf(pod)?.kind ?? '');
+}
+
 function covers({ apiVersion, spec: { selector } }: Budget, pod: Pod): boolean {
   if (!selects(selector, pod.metadata.labels)) return false;
   // In v1beta1 an empty selector selected nothing.
@@ -88,7 +92,7 @@ export function recount(budget: Budget, snapshot: Snapshot): Tally {
   let expected = 0;
   if (typeof spec.minAvailable === 'number') expected = pods.length;
   else if (spec.minAvailable !== undefined || spec.maxUnavailable !== undefined) {
-    const unscalable = pods.map(controllerOf).find((owner) => WITHOUT_SCALE.has(owner?.kind ?? ''));
+    const unscalable = pods.filter(lacksScale).map(controllerOf)[0];
     const scale = scaleOf(pods, snapshot);
     const fault = unscalable
       ? `${unscalable.kind} ${unscalable.name} has no replica count`

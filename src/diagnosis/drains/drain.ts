@@ -1,25 +1,16 @@
-import { Budgets } from '../../cluster/objects/budget.ts';
 import type { NodeClaim } from '../../cluster/objects/karpenter.ts';
 import type { Node } from '../../cluster/objects/node.ts';
-import {
-  conditionOf,
-  controllerOf,
-  isReady,
-  namesOf,
-  refOf,
-} from '../../cluster/objects/object.ts';
-import type { Pod } from '../../cluster/objects/pod.ts';
+import { namesOf } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { parseDuration } from '../../text/duration.ts';
 import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
 import { budgetNotes } from '../budget-notes.ts';
 import { isDown, isPastDeadline, waitingOnDeadNode } from '../deletions/dead-node.ts';
-import { latest } from '../moments.ts';
-import { workloadNameOf } from '../owners.ts';
 import { budgetsOf } from './budget.ts';
 import { type Drain, drainOf, machineOf } from './drainers.ts';
-import { DO_NOT_DISRUPT, type Held, type Hold, remainingOn } from './remaining.ts';
-import { explainSpentBudget, explainUnprocessed } from './spent-budget.ts';
+import { endsByItself, explainHold, holderOf } from './holds.ts';
+import { explainNotEvicting } from './not-evicting.ts';
+import { remainingOn } from './remaining.ts';
 
 /** The drain of a node that is known to be draining, whether or not the node shows by whom. */
 export function knownDrainOf(node: Node, snapshot: Snapshot): Drain {
@@ -53,7 +44,8 @@ export function explainDrain(node: Node, snapshot: Snapshot): Blocker | undefine
 
   const late = terminating.find((pod) => isPastDeadline(pod, snapshot));
   if (late) {
-    const about = { ...facts, pod: late.metadata.name, podNs: late.metadata.namespace };
+    const { name: pod, namespace: podNs } = late.metadata;
+    const about = { ...facts, pod, podNs, hasBudget: budgetsOf(late, snapshot).length > 0 };
     const since = late.metadata.deletionTimestamp;
     return waitingOn(late, {
       reason: because('drain-waits-for-terminating', about, { since, alsoStuck }),
@@ -62,22 +54,8 @@ export function explainDrain(node: Node, snapshot: Snapshot): Blocker | undefine
   if (terminating.length > 0) return because('drain-pods-stopping', { pods: namesOf(terminating) });
   if (evictable.length === 0) return undefined;
   if (isDown(node)) return waitingOnDeadNode(node);
-  const since = latest([drain.since, ...evictable.map((pod) => evictableSince(pod, snapshot))]);
-  return because(
-    'drain-not-evicting',
-    { ...facts, pods: namesOf(evictable), seesBudgets: snapshot.sees(Budgets) },
-    { since, alsoStuck },
-  );
-}
 
-/** A drainer needs time to notice that a budget has opened. */
-function evictableSince(pod: Pod, snapshot: Snapshot): string | undefined {
-  const [budget] = budgetsOf(pod, snapshot);
-  const allows = budget && conditionOf(budget, 'DisruptionAllowed');
-  // An unready pod passes a closed budget by its policy, and nothing dates a change of that.
-  return allows?.status === 'False'
-    ? new Date(snapshot.now).toISOString()
-    : allows?.lastTransitionTime;
+  return explainNotEvicting(node, { drain, evictable, facts }, snapshot);
 }
 
 /** The log line is worth a mention only where the vendor's article would send someone to it. */
@@ -94,37 +72,4 @@ function forcedAt(node: Node, { drainer, onBehalfOf }: Drain): number {
   if (noted) return Date.parse(noted);
   const deleted = metadata.deletionTimestamp ?? node.metadata.deletionTimestamp ?? '';
   return Date.parse(deleted) + (parseDuration(spec.terminationGracePeriod ?? '') ?? NaN);
-}
-
-/** Such a wait is normal for a time, and must not hide one that never ends. */
-function endsByItself({ pod, hold }: Held): boolean {
-  if (hold.budgets) return false;
-  const isTimed = pod.metadata.annotations[DO_NOT_DISRUPT] !== 'true';
-  return hold.why === 'wait-completed' || isTimed || controllerOf(pod)?.kind === 'Job';
-}
-
-function holderOf({ pod, hold }: Held): string {
-  const [budget] = hold.budgets ?? [];
-  return budget
-    ? `budget ${budget.metadata.namespace}/${budget.metadata.name}`
-    : `${hold.why} on ${workloadNameOf(pod).name}`;
-}
-
-export function explainHold(pod: Pod, hold: Hold, { since }: Drain): Blocker {
-  if (hold.why === 'do-not-disrupt') {
-    const value = pod.metadata.annotations[DO_NOT_DISRUPT];
-    if (value !== 'true') return because('do-not-disrupt-for-now', { value });
-    const isJob = controllerOf(pod)?.kind === 'Job';
-    return because(isJob ? 'do-not-disrupt-job' : 'do-not-disrupt', {}, { since });
-  }
-  if (!hold.budgets) return because('drain-waits-for-completion', {}, { since });
-
-  const [budget] = hold.budgets;
-  if (hold.why === 'overlap') {
-    const root = hold.budgets.map(refOf).sort().join();
-    return because('budgets-overlap', { budgets: namesOf(hold.budgets) }, { root });
-  }
-  if (hold.why === 'unprocessed') return waitingOn(budget, { explain: explainUnprocessed });
-  const reason = isReady(pod) ? undefined : because('unready-pod-protected');
-  return waitingOn(budget, { reason, explain: explainSpentBudget });
 }

@@ -9,6 +9,7 @@ import { kindFor } from '../../cluster/objects/registry.ts';
 import { DaemonSets } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { SECOND } from '../../text/duration.ts';
+import { KURED_REBOOT } from '../deletions/dead-node.ts';
 import { eventsOf, lastSeen, podsOn } from '../indexes.ts';
 
 export type Drainer =
@@ -117,8 +118,7 @@ function nodesLockedByKured(snapshot: Snapshot): string[] {
 const kured: Recogniser = (node, snapshot) => {
   const { name, annotations } = node.metadata;
   const isRebooting =
-    'weave.works/kured-reboot-in-progress' in annotations ||
-    snapshot.memo(nodesLockedByKured).includes(name);
+    KURED_REBOOT in annotations || snapshot.memo(nodesLockedByKured).includes(name);
   return isRebooting ? { drainer: 'kured', since: cordonedAt(node, snapshot) } : undefined;
 };
 

@@ -70,7 +70,12 @@ export function holdOn(pod: Pod, snapshot: Snapshot, drainer?: Drainer): Hold | 
 
 export function remainingOn(node: Node, snapshot: Snapshot, drainer?: Drainer): Remaining {
   const remaining: Remaining = { held: [], terminating: [], evictable: [] };
-  const pods = podsToEvict(node, snapshot, drainer).sort((a, b) => (refOf(a) < refOf(b) ? -1 : 1));
+  // Every drainer but Karpenter also deletes finished pods, and waits until they have gone.
+  const isAwaited = (pod: Pod): boolean =>
+    !isFinished(pod) || (pod.metadata.deletionTimestamp !== undefined && drainer !== 'Karpenter');
+  const pods = podsOn(node.metadata.name, snapshot)
+    .filter((pod) => isAwaited(pod) && !staysBehind(pod, node, drainer))
+    .sort((a, b) => (refOf(a) < refOf(b) ? -1 : 1));
   for (const pod of pods) {
     if (pod.metadata.deletionTimestamp) {
       remaining.terminating.push(pod);

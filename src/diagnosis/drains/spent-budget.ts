@@ -11,10 +11,12 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
 import { latest } from '../moments.ts';
 import { workloadNameOf } from '../owners.ts';
+import { lacksPods } from '../pods/workloads.ts';
 import {
   arithmeticOf,
   desiredOf,
   isHealthy,
+  lacksScale,
   podsUnder,
   recount,
   scaleOf,
@@ -22,6 +24,7 @@ import {
   tallyOf,
   workloadsOf,
 } from './budget.ts';
+import { keeperOf, keepersComplaint } from './keeper.ts';
 
 export function autoscalerOf(
   { kind, metadata }: Workload,
@@ -40,7 +43,16 @@ export function explainSpentBudget(budget: Budget, snapshot: Snapshot): Blocker 
   const counted = recount(budget, snapshot);
 
   const fault = tally.fault ?? (counted.expected === 0 ? nothingToCount(budget, pods) : undefined);
-  if (fault) return because('budget-uncomputable', { fault });
+  if (fault) {
+    // Finished pods count here too.
+    const stray = podsUnder(budget, snapshot).find(lacksScale);
+    const owner = stray && controllerOf(stray);
+    const about = {
+      stray: stray?.metadata.name,
+      strayOwner: owner && `${owner.kind} ${owner.name}`,
+    };
+    return because('budget-uncomputable', { fault, ...about });
+  }
   if (counted.allowed > 0 && counted.healthy > tally.healthy) {
     const since = latest(pods.map((pod) => conditionOf(pod, 'Ready')?.lastTransitionTime));
     return because('budget-status-stale', { ...facts, ready: counted.healthy }, { since });
@@ -62,9 +74,7 @@ export function explainSpentBudget(budget: Budget, snapshot: Snapshot): Blocker 
   }
   const since = conditionOf(budget, 'DisruptionAllowed')?.lastTransitionTime;
   const reason = because('budget-lacks-replicas', shortfall, { since });
-  const short = workloadsOf(pods, snapshot).find(
-    ({ spec, status }) => (status.replicas ?? 0) < (spec.replicas ?? 1),
-  );
+  const short = workloadsOf(pods, snapshot).find(lacksPods);
   return short ? waitingOn(short, { reason }) : reason;
 }
 
@@ -98,11 +108,12 @@ function explainNoHeadroom(
   snapshot: Snapshot,
 ): Blocker {
   const apps = [...new Set(pods.map((pod) => workloadNameOf(pod).name))].sort();
-  const owner = budget.metadata.ownerReferences[0];
-  const facts = { ...shortfall, apps, owner: owner && `${owner.kind} ${owner.name}` };
+  const owner = keeperOf(budget, pods);
+  const ownerSays = keepersComplaint(budget, pods, snapshot);
+  const facts = { ...shortfall, apps, owner, ownerSays };
   const { minAvailable, maxUnavailable } = budget.spec;
   if (minAvailable === '100%' || maxUnavailable === 0 || maxUnavailable === '0%') {
-    return because('budget-allows-none', facts);
+    return because(owner ? 'budget-kept-closed' : 'budget-allows-none', facts);
   }
 
   const [workload, ...others] = workloadsOf(pods, snapshot);
@@ -115,6 +126,7 @@ function explainNoHeadroom(
       floor,
     });
   }
+  if (owner) return because('budget-kept-closed', facts);
   return because(tally.healthy === 1 ? 'budget-single-replica' : 'budget-needs-all', facts);
 }
 

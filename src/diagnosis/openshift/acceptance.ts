@@ -3,7 +3,11 @@ import type { Condition } from '../../cluster/objects/fields.ts';
 import { conditionOf } from '../../cluster/objects/object.ts';
 import { AdminAcks, AdminGates, type ClusterVersion } from '../../cluster/objects/openshift.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker } from '../blocker.ts';
+
+/** A rejection opens with the release's image and the check's name, which crowd out the reason. */
+const PREAMBLE = /^.*?image="[^"]*"(?: failure=|: )?(?:Precondition "\w+" failed because of )?/s;
 
 /** The condition by which the operator turns the requested release down. */
 export function rejectionOf(version: ClusterVersion): Condition | undefined {
@@ -33,8 +37,7 @@ export function explainRejection(
   { reason = '', message = '' }: Condition,
   snapshot: Snapshot,
 ): Blocker {
-  // The message opens with the release's image, whose digest would crowd out the reason.
-  const detail = message.replace(/^.*?image="[^"]*"(?: failure=|: )?/s, '').trim() || reason;
+  const detail = gist(message.replace(PREAMBLE, '').trim()) ?? reason;
   if (!reason.includes('Precondition')) return because('release-not-retrieved', { detail });
 
   const gates = ['UpgradeableAdminAckRequired', 'Upgradeable']

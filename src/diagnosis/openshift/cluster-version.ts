@@ -1,3 +1,4 @@
+import type { Condition } from '../../cluster/objects/fields.ts';
 import { conditionOf, isTrue } from '../../cluster/objects/object.ts';
 import {
   type ClusterOperator,
@@ -7,17 +8,21 @@ import {
 } from '../../cluster/objects/openshift.ts';
 import { type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
+import { via } from '../deletions/via.ts';
+import { webhookNamedIn } from '../deletions/webhooks.ts';
 import { latest } from '../moments.ts';
 import { workloadNameOf } from '../owners.ts';
 import { explainRejection, rejectionOf } from './acceptance.ts';
 import { blockedByCleanupPod } from './cleanup-pod.ts';
+import { MACHINE_CONFIG, machineConfigHoldup } from './machine-config.ts';
+import { mentions } from './mentions.ts';
 import {
   explainOperator,
   hasReached,
   isFaulty,
   lastMoveOfOperator,
-  mentions,
   slowestOf,
 } from './operators.ts';
 
@@ -102,8 +107,22 @@ export function explainClusterVersion(
     const { message } = conditionOf(version, 'Progressing') ?? {};
     return because(cause, { message }, { since: lastMove(version, snapshot) });
   }
-  const reason = because('upgrade-failing', { reason: failing.reason, message: failing.message });
-  const pod = slowestOf(podsOfWorkloadIn(failing.message, snapshot), snapshot);
+  return explainFailing(version, failing, snapshot);
+}
+
+/** A failure for which no ClusterOperator that can be read is to blame. */
+function explainFailing(
+  version: ClusterVersion,
+  { reason: code, message }: Condition,
+  snapshot: Snapshot,
+): Blocker {
+  const webhook = webhookNamedIn(message, snapshot);
+  if (webhook) return via(version, because('upgrade-cannot-apply'), webhook);
+
+  const reason = because('upgrade-failing', { reason: code, message: gist(message) });
+  const holdup = mentions(message, MACHINE_CONFIG) && machineConfigHoldup(message, snapshot);
+  if (holdup) return via(version, reason, holdup);
+  const pod = slowestOf(podsOfWorkloadIn(message, snapshot), snapshot);
   return pod ? waitingOn(pod, { reason }) : reason;
 }
 

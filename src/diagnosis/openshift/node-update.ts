@@ -2,16 +2,13 @@ import type { Node } from '../../cluster/objects/node.ts';
 import { conditionOf } from '../../cluster/objects/object.ts';
 import { machineConfigOf } from '../../cluster/objects/openshift.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { MINUTE } from '../../text/duration.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker } from '../blocker.ts';
-import { isDown, waitingOnDeadNode } from '../deletions/dead-node.ts';
+import { isDown, LONGEST_REBOOT, waitingOnDeadNode } from '../deletions/dead-node.ts';
 import { activeDrainOf } from '../drains/blocked-drains.ts';
 import { explainDrain } from '../drains/drain.ts';
 import { cordonedAt } from '../drains/drainers.ts';
 import { latest } from '../moments.ts';
-
-/** Bare-metal servers can spend most of this in firmware. */
-const LONGEST_REBOOT = 30 * MINUTE;
 
 /** An update cordons, drains and reboots a node, and each of those leaves a time behind. */
 export function lastMoveOfNode(node: Node, snapshot: Snapshot): string | undefined {
@@ -39,11 +36,12 @@ export function explainNodeUpdate(node: Node, snapshot: Snapshot): Blocker | und
 
 export function explainFailure(node: string, message: string): Blocker {
   if (!/unexpected on-disk state|(content|mode) mismatch/.test(message)) {
-    return because('node-update-failed', { node, message });
+    return because('node-update-failed', { node, message: gist(message) });
   }
   const file = /(?:mismatch for file|could not stat file):? \\*"?(\/[^\s"\\:;]+)/.exec(
     message,
   )?.[1];
   const detail = message.replace(/^.*?validating against \S+ /, '');
-  return because('node-config-drift', { node, file, detail });
+  // One script or DaemonSet changes the same file on every node.
+  return because('node-config-drift', { node, file, detail: gist(detail) }, { root: file });
 }

@@ -1,20 +1,16 @@
 import { Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, controllerOf, isReady, isTrue } from '../../cluster/objects/object.ts';
-import {
-  type ClusterOperator,
-  type ConfigPool,
-  ConfigPools,
-} from '../../cluster/objects/openshift.ts';
+import type { ClusterOperator } from '../../cluster/objects/openshift.ts';
 import { isFinished, type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { isDown, isPastDeadline, waitingOnDeadNode } from '../deletions/dead-node.ts';
 import { latest } from '../moments.ts';
-import { isBehind, isDegraded, lastMoveOfPool } from './pools.ts';
+import { lastMoveOfMachineConfig, MACHINE_CONFIG, machineConfigHoldup } from './machine-config.ts';
+import { mentions } from './mentions.ts';
 
-const MACHINE_CONFIG = 'machine-config';
-const REQUIRED_POOL = 'operator.machineconfiguration.openshift.io/required-for-upgrade';
 /** During a rollout some pod is always starting. One that has been at it this long is the holdup. */
 const SLOW_POD = 10 * MINUTE;
 
@@ -24,11 +20,6 @@ export function isFaulty(operator: ClusterOperator): boolean {
 
 export function hasReached(operator: ClusterOperator, version: string | undefined): boolean {
   return operator.status.versions.some((own) => own.name === 'operator' && own.version === version);
-}
-
-/** Whether a controller's message has a name as a word of its own. */
-export function mentions(message: string | undefined, name: string): boolean {
-  return (message ?? '').split(/[^\w.-]+|\.(?:\s|$)/).includes(name);
 }
 
 function podsOf({ metadata, status }: ClusterOperator, snapshot: Snapshot): Pod[] {
@@ -45,26 +36,16 @@ export function lastMoveOfOperator(
   operator: ClusterOperator,
   snapshot: Snapshot,
 ): string | undefined {
-  const pools = operator.metadata.name === MACHINE_CONFIG ? snapshot.list(ConfigPools) : [];
-  const rolled = podsOf(operator, snapshot).filter(
-    (pod) => isReady(pod) && controllerOf(pod)?.kind !== 'Job',
-  );
+  // A DaemonSet replaces a pod only once the last one is available, and never retries a crash.
+  const rolled = podsOf(operator, snapshot).filter((pod) => {
+    const owner = controllerOf(pod)?.kind;
+    return owner === 'DaemonSet' || (isReady(pod) && owner !== 'Job');
+  });
   return latest([
     conditionOf(operator, 'Progressing')?.lastTransitionTime,
-    ...pools.map((pool) => lastMoveOfPool(pool, snapshot)),
+    operator.metadata.name === MACHINE_CONFIG ? lastMoveOfMachineConfig(snapshot) : undefined,
     ...rolled.map(({ metadata }) => metadata.creationTimestamp),
   ]);
-}
-
-/** Any degraded pool holds the operator. Of the others only the required ones do: the masters. */
-function poolHolding(message: string | undefined, snapshot: Snapshot): ConfigPool | undefined {
-  const pools = snapshot.list(ConfigPools);
-  const behind = pools.filter(isBehind);
-  return (
-    pools.find(isDegraded) ??
-    behind.find(({ metadata }) => REQUIRED_POOL in metadata.labels) ??
-    behind.find(({ metadata }) => mentions(message, metadata.name))
-  );
 }
 
 /** The pod that has been out of action for longest, if that is longer than a rollout explains. */
@@ -91,10 +72,11 @@ export function explainOperator(operator: ClusterOperator, snapshot: Snapshot): 
         ? ['degraded', conditionOf(operator, 'Degraded')]
         : ['still updating', conditionOf(operator, 'Progressing')];
   const message = condition?.message ?? condition?.reason;
-  const facts = { state, message };
+  const facts = { state, message: gist(message) };
 
-  const pool = operator.metadata.name === MACHINE_CONFIG && poolHolding(message, snapshot);
-  if (pool) return waitingOn(pool);
+  const holdup =
+    operator.metadata.name === MACHINE_CONFIG && machineConfigHoldup(message, snapshot);
+  if (holdup) return holdup;
 
   const pod = slowestOf(podsOf(operator, snapshot), snapshot);
   if (pod) {

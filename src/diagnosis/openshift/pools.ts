@@ -3,6 +3,7 @@ import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, isReady, isTrue, namesOf, refOf } from '../../cluster/objects/object.ts';
 import { type ConfigPool, ConfigPools, machineConfigOf } from '../../cluster/objects/openshift.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
 import { isDown, waitingOnDeadNode } from '../deletions/dead-node.ts';
 import { lastSeen } from '../indexes.ts';
@@ -71,21 +72,24 @@ export function findStalledPools(snapshot: Snapshot): Symptom[] {
 export function explainPool(pool: ConfigPool, snapshot: Snapshot): Blocker | undefined {
   const render = conditionOf(pool, 'RenderDegraded');
   if (render?.status === 'True')
-    return because('config-render-failed', { message: render.message });
+    return because('config-render-failed', { message: gist(render.message) });
   if (!isDegraded(pool) && !isBehind(pool)) return undefined;
 
   const facts = { updated: pool.status.updatedMachineCount, total: pool.status.machineCount };
   const nodes = nodesIn(pool, snapshot);
+  const failed = nodes.filter((node) => machineConfigOf(node).failure);
   const waitFor = (node: Node): Blocker =>
     waitingOn(node, {
-      reason: because('config-pool-waits', { ...facts, node: node.metadata.name }),
+      reason: because('config-pool-waits', {
+        ...facts,
+        nodes: namesOf(failed.length > 0 ? failed : [node]),
+      }),
       explain: () =>
         explainNodeUpdate(node, snapshot) ??
         because('node-update-slow', {}, { since: lastSignOfLife(pool, snapshot) }),
     });
 
-  const failed = nodes.find((node) => machineConfigOf(node).failure);
-  if (failed) return waitFor(failed);
+  if (failed[0]) return waitFor(failed[0]);
   const reported = reportedFailure(pool);
   if (reported) return reported;
   if (pool.spec.paused) return because('config-pool-paused', facts);
@@ -113,5 +117,6 @@ function reportedFailure(pool: ConfigPool): Blocker | undefined {
   if (status !== 'True') return undefined;
   const [, node = 'a node', failure = message] =
     /^Node (\S+) is reporting: "(.*)"/s.exec(message) ?? [];
-  return { ...explainFailure(node, failure), root: refOf(pool) };
+  const blocker = explainFailure(node, failure);
+  return { ...blocker, root: blocker.root ?? refOf(pool) };
 }

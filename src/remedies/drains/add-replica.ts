@@ -6,6 +6,7 @@ import { Claims } from '../../cluster/objects/storage.ts';
 import { Deployments, type Workload } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { desiredOf, workloadsOf } from '../../diagnosis/drains/budget.ts';
+import { operatorOf } from '../../diagnosis/drains/keeper.ts';
 import { placeCopies } from '../../diagnosis/drains/replacements.ts';
 import { autoscalerOf } from '../../diagnosis/drains/spent-budget.ts';
 import { listed, plural } from '../../text/phrases.ts';
@@ -13,7 +14,7 @@ import { type Refusal, refuse, type Remedy } from '../remedy.ts';
 import { isAtOneOf } from '../temporary.ts';
 import { type Patch, patch } from '../writes/patch.ts';
 import { type Blockage, blockageIn, hasLeftNode, RESTORED, untilDrained } from './blockage.ts';
-import { operatorOf, refusalForOperator } from './budget-guards.ts';
+import { refusalForOperator } from './budget-guards.ts';
 
 /** More than this is a change of capacity, and the owners' decision. */
 const EXTRA_REPLICAS = [1, 2, 3];

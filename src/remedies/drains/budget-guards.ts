@@ -1,6 +1,7 @@
-import { controllerOf, groupOf, type KubeObject } from '../../cluster/objects/object.ts';
+import { controllerOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { keeperOf } from '../../diagnosis/drains/keeper.ts';
 import { isMarked } from '../../diagnosis/marks.ts';
 import { workloadOf } from '../../diagnosis/owners.ts';
 import { type Refusal, refuse } from '../remedy.ts';
@@ -12,21 +13,8 @@ export const QUORUM_ANNOTATION = 'unstick.io/quorum';
 const QUORUM_SYSTEM =
   /(?:^|[/_-])(etcd|zookeeper|kafka|redpanda|consul|vault|openbao|cockroach(?:db)?|cassandra|scylla|elasticsearch|opensearch|mongo(?:db)?|rabbitmq|nats|galera|xtradb|patroni|spilo|sentinel|tikv|yugabyte|minio|ceph)(?:-(?:server|cluster|enterprise))*(?:[:@][^/]*)?$/;
 
-const BUILT_IN_GROUPS = new Set(['', 'apps', 'batch']);
-
-/** The operator that keeps an object as it is. It would undo the edit, or has reasons of its own. */
-export function operatorOf({ metadata }: KubeObject): string | undefined {
-  const owner = metadata.ownerReferences.find(
-    ({ apiVersion }) => !BUILT_IN_GROUPS.has(groupOf(apiVersion)),
-  );
-  if (owner) return `${owner.kind} ${owner.name}`;
-  const manager = metadata.labels['app.kubernetes.io/managed-by'];
-  if (manager && /operator/i.test(manager)) return manager;
-  return metadata.namespace?.startsWith('openshift-') ? 'An OpenShift operator' : undefined;
-}
-
-export function refusalForOperator({ budget }: Blockage): Refusal | undefined {
-  const operator = operatorOf(budget);
+export function refusalForOperator({ budget, members }: Blockage): Refusal | undefined {
+  const operator = keeperOf(budget, members);
   if (!operator) return undefined;
   return refuse(
     `${operator} owns budget ${budget.metadata.name} and knows when its pods may move. Go through it.`,

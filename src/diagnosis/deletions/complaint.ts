@@ -1,0 +1,28 @@
+import type { Condition } from '../../cluster/objects/fields.ts';
+import type { KubeObject } from '../../cluster/objects/object.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { SECOND } from '../../text/duration.ts';
+import { lastSeen, latestWarning } from '../indexes.ts';
+import { conditionsOf, isBad } from './conditions.ts';
+
+const OF_DELETION = /delet|finaliz|clean.?up|destroy/i;
+
+/** What an object's controller has complained of since the deletion was asked for. */
+export function complaintAbout(object: KubeObject, snapshot: Snapshot): string | undefined {
+  const { deletionTimestamp = '', deletionGracePeriodSeconds = 0 } = object.metadata;
+  const askedAt = Date.parse(deletionTimestamp) - deletionGracePeriodSeconds * SECOND;
+  const warning = latestWarning(object, snapshot);
+  if (warning && lastSeen(warning) >= askedAt) return warning.message;
+  if (object.kind === 'Pod') return undefined;
+
+  // A condition that was bad before keeps its time when its message changes.
+  const isCurrent = ({ lastTransitionTime = '', message = '' }: Condition): boolean =>
+    Date.parse(lastTransitionTime) >= askedAt || OF_DELETION.test(message);
+  const isInTheWay = (condition: Condition): boolean =>
+    isBad(condition) || (condition.status === 'True' && OF_DELETION.test(condition.type));
+  const told = conditionsOf(object).filter(
+    (condition) => condition.message && isInTheWay(condition) && isCurrent(condition),
+  );
+  // Ready only sums up the others, and Deleting may only say that it is.
+  return (told.find((each) => isBad(each) && each.type !== 'Ready') ?? told[0])?.message;
+}

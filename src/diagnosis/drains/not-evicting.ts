@@ -1,0 +1,60 @@
+import { Budgets } from '../../cluster/objects/budget.ts';
+import type { Node } from '../../cluster/objects/node.ts';
+import { conditionOf, type KubeObject, namesOf } from '../../cluster/objects/object.ts';
+import type { Pod } from '../../cluster/objects/pod.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
+import { because, type Blocker, type Facts } from '../blocker.ts';
+import { explainFinalizers } from '../deletions/finalizers.ts';
+import { via } from '../deletions/via.ts';
+import { deadWebhookFor } from '../deletions/webhooks.ts';
+import { eventsOf } from '../indexes.ts';
+import { latest } from '../moments.ts';
+import { explainStoppedController } from '../provisioning/controller.ts';
+import { budgetsOf } from './budget.ts';
+import type { Drain } from './drainers.ts';
+
+/** No budget protects these pods, so the eviction fails in another way or is never asked for. */
+export function explainNotEvicting(
+  node: Node,
+  { drain, evictable, facts: known }: { drain: Drain; evictable: Pod[]; facts: Facts },
+  snapshot: Snapshot,
+): Blocker {
+  const facts = { ...known, pods: namesOf(evictable) };
+  const alsoStuck = drain.onBehalfOf ? [drain.onBehalfOf] : [];
+  const webhook = evictable.map((pod) => deadWebhookFor(pod, 'EVICT', snapshot)).find(Boolean);
+  if (webhook) return via(node, because('drain-eviction-fails', facts, { alsoStuck }), webhook);
+  const stopped = drain.drainer === 'Karpenter' && explainStoppedKarpenter(node, snapshot);
+  if (stopped) return stopped;
+
+  const since = latest([drain.since, ...evictable.map((pod) => evictableSince(pod, snapshot))]);
+  const message = drainerSays([...evictable, node, ...alsoStuck], snapshot);
+  return because(
+    'drain-not-evicting',
+    { ...facts, message, seesBudgets: snapshot.sees(Budgets) },
+    { since, alsoStuck },
+  );
+}
+
+function explainStoppedKarpenter(node: Node, snapshot: Snapshot): Blocker | undefined {
+  const held = explainFinalizers(node, snapshot);
+  const hasNoPods = held?.cause === 'finalizer-controller-down';
+  return explainStoppedController(snapshot) ?? (hasNoPods ? held : undefined);
+}
+
+function drainerSays(objects: readonly KubeObject[], snapshot: Snapshot): string | undefined {
+  const event = objects
+    .flatMap((object) => eventsOf(object, snapshot))
+    .find(({ type, reason = '' }) => type === 'Warning' && /Drain|Evict|ScaleDown/.test(reason));
+  return gist(event?.message);
+}
+
+/** A drainer needs time to notice that a budget has opened. */
+function evictableSince(pod: Pod, snapshot: Snapshot): string | undefined {
+  const [budget] = budgetsOf(pod, snapshot);
+  const allows = budget && conditionOf(budget, 'DisruptionAllowed');
+  // An unready pod passes a closed budget by its policy, and nothing dates a change of that.
+  return allows?.status === 'False'
+    ? new Date(snapshot.now).toISOString()
+    : allows?.lastTransitionTime;
+}

@@ -1,0 +1,180 @@
+import { describe, expect, it } from 'vitest';
+import { deployment, object, service, warning, webhook } from '../support/deletions.ts';
+import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
+import {
+  app,
+  budget,
+  condition,
+  cordoned,
+  karpenterNode,
+  node,
+  ownedBy,
+  pod,
+  singleton,
+  twoNodes,
+} from '../support/drains.ts';
+import {
+  degraded,
+  DEGRADED,
+  DRAINING,
+  failing,
+  inPool,
+  machineConfigFails,
+  pool,
+  taking,
+  updating,
+  working,
+} from '../support/openshift.ts';
+
+describe('a budget over pods that an operator runs', () => {
+  const run = (kind, apiVersion) => [
+    twoNodes(),
+    pod('db', 'a', { labels: { app: 'db' }, ownerReferences: ownedBy(kind, 'db', apiVersion) }),
+    budget('db', { minAvailable: 1 }),
+  ];
+
+  it('is never opened, though the budget itself has no owner', () => {
+    const finding = findingIn(run('InstanceManager', 'longhorn.io/v1beta2'));
+
+    expect(finding.why).toContain('InstanceManager db manages it');
+    expect(offerIn(finding, 'open-budget').refused).toMatch(/InstanceManager db/);
+  });
+
+  it('may be opened where the operator only keeps replicas', () => {
+    const finding = findingIn(run('CloneSet', 'apps.kruise.io/v1alpha1'));
+
+    expect(offerIn(finding, 'open-budget').plan).toBeDefined();
+  });
+
+  it("quotes the operator's reason", () => {
+    const conditions = [condition('LiveMigratable', 'False', 600, { message: 'disk not shared' })];
+    const vm = object('kubevirt.io/v1', 'VirtualMachineInstance', 'shop/db', {
+      status: { conditions },
+    });
+
+    expect(findingIn([run(vm.kind, vm.apiVersion), vm]).why).toContain('disk not shared');
+  });
+});
+
+describe('budgets', () => {
+  it('names a second budget in the way', () => {
+    const other = [app('zoo', ['a']), budget('zoo', { maxUnavailable: 0 })];
+
+    expect(findingIn([twoNodes(), singleton(), other]).why).toMatch(/shop\/zoo-pdb.*shop\/web-pdb/);
+  });
+
+  it('names the finished Job pod that makes one uncomputable', () => {
+    const stray = pod('migrate-x', 'b', {
+      labels: { app: 'web' },
+      ownerReferences: ownedBy('Job', 'migrate', 'batch/v1'),
+      status: { phase: 'Succeeded' },
+    });
+    const web = [app('web', ['a', 'b']), budget('web', { maxUnavailable: 1 })];
+
+    expect(findingIn([twoNodes(), web, stray]).why).toContain('pod migrate-x of Job migrate');
+  });
+
+  it('says when a healthy sibling would not be enough', () => {
+    const web = app('web', ['a', ['b', { state: 'unready' }]]);
+    const { why } = findingIn([twoNodes(), web, budget('web', { minAvailable: 2 })]);
+
+    expect(why).toContain('even with every replica healthy');
+  });
+});
+
+describe('a drain that no budget blocks', () => {
+  const [leaving] = karpenterNode('a');
+  const services = [service('default/kubernetes'), service('shop/web')];
+  const deadHook = (resources) =>
+    webhook([], { rules: [{ operations: ['CREATE'], apiGroups: [''], resources }] });
+
+  it('is blocked by a dead webhook on evictions, and by no other', () => {
+    const cluster = [twoNodes(), services, app('web', ['a'])];
+
+    expect(findingIn([cluster, deadHook(['pods/eviction'])]).cause).toBe('webhook-down');
+    expect(findingsIn([cluster, deadHook(['*'])])).toEqual([]);
+  });
+
+  it("quotes the drainer's last error", () => {
+    const said = warning(leaving, 'FailedDraining', 'denied by policy');
+
+    expect(findingIn([leaving, app('web', ['a']), said]).why).toContain('denied by policy');
+  });
+
+  it('waits for a Karpenter that is scaled to 0', () => {
+    const finding = findingIn([leaving, app('web', ['a']), deployment('ops/karpenter', 0)]);
+
+    expect(finding.why).toContain('karpenter in ops, is scaled to 0');
+  });
+
+  it('leaves an empty node without a NodeClaim held by its finalizer', () => {
+    const finding = findingIn([leaving, node('b'), app('web', ['b'])]);
+
+    expect(finding.why).toContain('karpenter.sh/termination');
+    expect(offerIn(finding, 'remove-finalizer').refused).toMatch(/running and billed/);
+  });
+
+  it('waits for a finished pod that a finalizer holds', () => {
+    const finished = pod('build', 'a', {
+      status: { phase: 'Succeeded' },
+      deletionTimestamp: ago(110),
+      deletionGracePeriodSeconds: 0,
+      finalizers: ['ci.example.com/report'],
+    });
+    const finding = findingIn([twoNodes(), finished]);
+
+    expect(finding.title).toBe('The drain of a is blocked');
+    expect(finding.why).toMatch(/budget would do nothing.*ci.example.com\/report/);
+  });
+});
+
+describe('an OpenShift upgrade', () => {
+  const [version, operator] = machineConfigFails;
+  const blocked = [cordoned('a', taking('master', DRAINING)), node('b'), singleton()];
+
+  it.each([
+    ['operators', [version, pool('master', DEGRADED)]],
+    ['pools', [version, operator]],
+  ])('is one incident with its drain when %s cannot be read', (_, objects) => {
+    const finding = findingIn([objects, blocked]);
+
+    expect(finding.title).toBe('The upgrade to 4.17.2 is stuck');
+    expect(finding.cause).toBe('budget-single-replica');
+  });
+
+  it('is one incident when the same file has drifted in two pools', () => {
+    const reason = 'unexpected on-disk state: content mismatch for file "/etc/chrony.conf"';
+    const drifted = (name, role) => node(name, inPool(role, { state: 'Degraded', reason }));
+    const { why } = findingIn([
+      machineConfigFails,
+      [pool('master', DEGRADED), drifted('a', 'master'), drifted('b', 'master')],
+      [pool('worker', DEGRADED), drifted('c', 'worker')],
+    ]);
+
+    expect(why).toMatch(/waits for a and b.*\/etc\/chrony.conf/);
+  });
+
+  it('names the webhook that refuses one of its objects', () => {
+    const message = 'Could not update namespace "x": failed calling webhook "gate.io": timeout';
+
+    expect(findingIn([failing(message, 'UpdatePayloadFailed')]).cause).toBe('webhook-unanswered');
+  });
+
+  it('keeps the end of a long message', () => {
+    const message = `${'waiting for something: '.repeat(30)}certificate has expired`;
+    const fails = failing('Cluster operator console is degraded');
+
+    expect(findingIn([fails, degraded('console', message)]).why).toMatch(/has expired$/);
+  });
+
+  it("is silent while a DaemonSet's newest pod starts", () => {
+    const starting = pod('agent-x', 'a', {
+      namespace: 'openshift-network',
+      ownerReferences: ownedBy('DaemonSet', 'agent'),
+      state: 'pending',
+      age: 1,
+    });
+
+    expect(findingsIn([working('network'), updating('network'), node('a'), starting])).toEqual([]);
+  });
+});
