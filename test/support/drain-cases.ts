@@ -88,26 +88,31 @@ const isUnschedulable = ({ status }) =>
 
 /** The case's pods, once the controllers, the scheduler and the kubelets have nothing left to do. */
 export function settled({ client }, { id, workloads }) {
-  return until(async () => {
+  async function check() {
     const pods = await client.list('v1', 'Pod', { namespace: id });
     const of = (app) => pods.filter(({ metadata }) => metadata.labels.app === app);
-    const isSettled =
-      workloads.every(
-        ({ kind, replicas }, at) => kind === 'Pod' || of(`app${at}`).length === replicas,
-      ) &&
-      pods.every(
-        (one) =>
-          !one.metadata.deletionTimestamp &&
-          (one.status.phase === 'Running' || isUnschedulable(one)),
-      ) &&
-      (await client.list('policy/v1', 'PodDisruptionBudget', { namespace: id })).every(
-        ({ spec, status }) => {
-          const ready = of(spec.selector.matchLabels.app).filter((one) => isTrue(one, 'Ready'));
-          return status.conditions?.length > 0 && status.currentHealthy === ready.length;
-        },
-      );
-    return isSettled && { pods, pending: pods.filter(isUnschedulable).length };
-  });
+    const short = workloads.findIndex(
+      ({ kind, replicas }, at) => kind !== 'Pod' && of(`app${at}`).length !== replicas,
+    );
+    if (short >= 0) throw new Error(`app${short} lacks a pod`);
+    const moving = pods.find(
+      (one) =>
+        one.metadata.deletionTimestamp || !(one.status.phase === 'Running' || isUnschedulable(one)),
+    );
+    if (moving) throw new Error(`${moving.metadata.name} is ${JSON.stringify(moving.status)}`);
+
+    for (const made of await client.list('policy/v1', 'PodDisruptionBudget', { namespace: id })) {
+      const { app } = made.spec.selector.matchLabels;
+      // A pod's changes reach only one of its budgets, and with several their counts do not matter.
+      if (workloads.some(({ twoBudgets }, at) => twoBudgets && app === `app${at}`)) continue;
+      const ready = of(app).filter((one) => isTrue(one, 'Ready'));
+      if (made.status.conditions?.length > 0 && made.status.currentHealthy === ready.length)
+        continue;
+      throw new Error(`Budget ${made.metadata.name} is behind: ${JSON.stringify(made.status)}`);
+    }
+    return { pods, pending: pods.filter(isUnschedulable).length };
+  }
+  return until(check, { what: `${id} to settle` });
 }
 
 export async function stage(cluster, one) {
