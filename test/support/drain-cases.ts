@@ -1,8 +1,17 @@
 /** Small generated clusters that share one control plane, and what a real `kubectl drain` does in them. */
 import fc from 'fast-check';
 import { spawn } from 'node:child_process';
-import { deployment, isTrue, namespace, node, pod, until } from '../../sandbox/cluster/index.ts';
+import {
+  deployment,
+  isTrue,
+  namespace,
+  node,
+  pod,
+  ref,
+  until,
+} from '../../sandbox/cluster/index.ts';
 import { programPath } from '../../sandbox/programs/index.ts';
+import { CORDON } from '../../src/diagnosis/scheduling/taints.ts';
 import { apart, budget, HOST, spread, ZONE } from './preflight.ts';
 
 const RULES = {
@@ -110,7 +119,10 @@ export function settled({ client }, { id, workloads }) {
         continue;
       throw new Error(`Budget ${made.metadata.name} is behind: ${JSON.stringify(made.status)}`);
     }
-    return { pods, pending: pods.filter(isUnschedulable).length };
+    return {
+      pods,
+      pending: workloads.map((_, at) => of(`app${at}`).filter(isUnschedulable).length),
+    };
   }
   return until(check, { what: `${id} to settle` });
 }
@@ -135,6 +147,12 @@ const FUTILE_TRIES = 3;
 
 /** Runs the command until it ends, or has been refused again and again while nothing moved. */
 export async function drainFinishes(cluster, one, command) {
+  // The simulated node controller can be slower to taint a cordoned node than kubectl is to evict.
+  const taints = [...(await cluster.client.get(ref('v1', 'Node', one.node))).spec.taints, CORDON];
+  await cluster.client.patch(ref('v1', 'Node', one.node), {
+    spec: { unschedulable: true, taints },
+  });
+
   const own = [
     `--kubeconfig=${cluster.kubeconfig}`,
     `--cache-dir=${cluster.workspace.path('kubectl')}`,
