@@ -152,7 +152,9 @@ it(
         const titles = problems.map(({ title }) => title);
         const says = (words) => titles.some((title) => title.includes(words));
         const finishes = await drainFinishes(cluster, one, command);
-        const strands = (await settled(cluster, one)).pending > before[at].pending;
+        const strands = (await settled(cluster, one)).pending.some(
+          (count, app) => count > before[at].pending[app],
+        );
         const isRace = verdict !== 'blocked' && says('may deadlock');
         const foreseen =
           verdict === 'blocked' ? 'stuck' : says('nowhere to go') ? 'strands' : 'clean';
@@ -176,9 +178,13 @@ it(
     ]))
       tally[key] = (tally[key] ?? 0) + 1;
     if (process.env.PREFLIGHT_CASES) console.log(tally);
-    expect(
-      results.filter(({ foreseen, real }) => foreseen !== 'race' && foreseen !== real),
-    ).toEqual([]);
+    // A preflight tells of the worst order in which replacements take room, and a drain may be luckier.
+    const isLucky = ({ foreseen, real }) => foreseen === 'strands' && real === 'clean';
+    const wrong = results.filter(
+      (one) => ![one.real, 'race'].includes(one.foreseen) && !isLucky(one),
+    );
+    expect(wrong).toEqual([]);
+    expect(results.filter(isLucky).length).toBeLessThanOrEqual(CASES / 8);
     expect(new Set(results.map(({ real }) => real))).toEqual(
       new Set(['stuck', 'strands', 'clean']),
     );
