@@ -5,5 +5,5 @@ export function rightsIn({ rules = [] }) {
       verbs.map((verb) => [verb, `${resource}.${group}`, ...resourceNames].join(' ')),
     ),
   );
-  return [...new Set(lines)].sort();
+  return [...new Set<string>(lines)].sort();
 }

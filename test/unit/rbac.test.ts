@@ -77,7 +77,7 @@ it('warns when told to read everything, and refuses what is no resource', async 
 
 it('has a right to each kind that the code looks up by name', () => {
   const rights = readRights(loadLibrary());
-  const named = readdirSync('src', { recursive: true })
+  const named = readdirSync('src', { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith('.ts'))
     .flatMap((file) => [
       ...readFileSync(`src/${file}`, 'utf8').matchAll(/(?:kindFor|otherKind)\('(.*?)', '(\w+)'\)/g),
