@@ -7,6 +7,7 @@ import { MINUTE } from '../../text/duration.ts';
 import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { podsOn } from '../indexes.ts';
+import { homeOf } from '../machines/workload.ts';
 
 export const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 const SHUT_DOWN = 'node.cloudprovider.kubernetes.io/shutdown';
@@ -53,6 +54,12 @@ export function strandedOn(nodeName: string, snapshot: Snapshot): Pod[] {
   );
 }
 
+/** When a host fails or is patched, the silent nodes of one Cluster API cluster are one incident. */
+function rootOf(node: Node, snapshot: Snapshot): string {
+  const cluster = snapshot.cluster ?? homeOf(node);
+  return cluster && isUnreachable(node) ? `nodes of ${cluster}` : refOf(node);
+}
+
 /** Everything that waits on a dead node ends here, and so is one incident. */
 export function explainDeadNode(node: Node, snapshot: Snapshot): Blocker | undefined {
   if (!isDown(node)) return undefined;
@@ -71,7 +78,7 @@ export function explainDeadNode(node: Node, snapshot: Snapshot): Blocker | undef
       outOfService: isOutOfService(node),
       shutDown: node.spec.taints.some(({ key }) => key === SHUT_DOWN),
     },
-    { root: refOf(node), since: ready?.lastTransitionTime, alsoStuck: stranded },
+    { root: rootOf(node, snapshot), since: ready?.lastTransitionTime, alsoStuck: stranded },
   );
 }
 

@@ -1,5 +1,6 @@
 /** Who is draining a node, and since when. */
 import { z } from 'zod';
+import { type Machine, Machines } from '../../cluster/objects/cluster-api.ts';
 import { NodeClaims } from '../../cluster/objects/karpenter.ts';
 import type { Node } from '../../cluster/objects/node.ts';
 import type { KubeObject } from '../../cluster/objects/object.ts';
@@ -11,6 +12,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { SECOND } from '../../text/duration.ts';
 import { KURED_REBOOT } from '../deletions/dead-node.ts';
 import { eventsOf, lastSeen, podsOn } from '../indexes.ts';
+import { isPastDrain } from '../machines/stages.ts';
 
 export type Drainer =
   | 'Karpenter'
@@ -70,8 +72,7 @@ export function machineOf(
   }
   const name = annotations['cluster.x-k8s.io/machine'];
   if (!name) return undefined;
-  const kind = kindFor('cluster.x-k8s.io', 'Machine');
-  const object = snapshot.get(kind, name, annotations['cluster.x-k8s.io/cluster-namespace']);
+  const object = snapshot.get(Machines, name, annotations['cluster.x-k8s.io/cluster-namespace']);
   return { drainer: 'Cluster API', name, object };
 }
 
@@ -85,6 +86,12 @@ const machineDeletion: Recogniser = (node, snapshot) => {
   );
   return skips ? undefined : { drainer, since: deleted, onBehalfOf: object };
 };
+
+function isLeftByMachine(node: Node, snapshot: Snapshot): boolean {
+  const { drainer, object } = machineOf(node, snapshot) ?? {};
+  if (drainer !== 'Cluster API' || !object?.metadata.deletionTimestamp) return false;
+  return isPastDrain(object as Machine, snapshot);
+}
 
 const rancherUpgrade: Recogniser = (node, snapshot) => {
   const isDraining = podsOn(node.metadata.name, snapshot).some((pod) => {
@@ -137,6 +144,7 @@ const AFTER_CORDON = [machineDeletion, machineConfig, rancherUpgrade, kured];
 export function drainOf(node: Node, snapshot: Snapshot): Drain | undefined {
   const byTaint = karpenter(node, snapshot) ?? clusterAutoscaler(node, snapshot);
   if (byTaint || !node.spec.unschedulable) return byTaint;
+  if (isLeftByMachine(node, snapshot)) return undefined;
   for (const recognise of AFTER_CORDON) {
     const drain = recognise(node, snapshot);
     if (drain) return drain;

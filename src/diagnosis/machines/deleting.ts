@@ -4,9 +4,9 @@ import type { Node } from '../../cluster/objects/node.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
-import { because, type Blocker, type Explainer, waitingOn } from '../blocker.ts';
+import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { explainStillAttached } from '../deletions/attachments.ts';
-import { explainDeadNode, isUnreachable, strandedOn } from '../deletions/dead-node.ts';
+import { isUnreachable, strandedOn, waitingOnDeadNode } from '../deletions/dead-node.ts';
 import { explainDrain } from '../drains/drain.ts';
 import { latestWarning } from '../indexes.ts';
 import { allConditions, conditionWith, isError, messageIn } from './conditions.ts';
@@ -63,12 +63,6 @@ function explainStage(machine: Machine, stage: Stage, snapshot: Snapshot): Block
   return explainLostConnection(machine, snapshot) ?? reported(machine, stage);
 }
 
-/** After a host fails or is patched, the dead Nodes of one workload cluster are one incident. */
-const explainDeadHosts: Explainer<Node> = (node, workload) => {
-  const blocker = explainDeadNode(node, workload);
-  return blocker && workload.cluster ? { ...blocker, root: 'nodes' } : blocker;
-};
-
 function drain(node: Node, workload: Snapshot): Blocker | undefined {
   const reason = because('machine-draining', { node: node.metadata.name });
   if (
@@ -76,7 +70,7 @@ function drain(node: Node, workload: Snapshot): Blocker | undefined {
     isUnreachable(node) &&
     strandedOn(node.metadata.name, workload).length > 0
   ) {
-    return waitingOn(node, { reason, snapshot: workload, explain: explainDeadHosts });
+    return waitingOnDeadNode(node, { reason, snapshot: workload });
   }
   if (!explainDrain(node, workload)) return undefined;
   return waitingOn(node, { reason, snapshot: workload, explain: explainDrain });
@@ -91,7 +85,7 @@ function detach(node: Node, workload: Snapshot): Blocker | undefined {
 
   const isAsked = attachment?.metadata.deletionTimestamp;
   if (isUnreachable(node) && !isAsked && (workload.cluster || !attachment)) {
-    return waitingOn(node, { reason, snapshot: workload, explain: explainDeadHosts });
+    return waitingOnDeadNode(node, { reason, snapshot: workload });
   }
   if (attachment) {
     const explain = (): Blocker => waitingOn(attachment, { explain: explainStillAttached });

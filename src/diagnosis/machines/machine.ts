@@ -3,9 +3,8 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
 import { withChecks } from './checks.ts';
 import { explainDeletion } from './deleting.ts';
+import { deletionMovedAt, provisioningMovedAt } from './progress.ts';
 import { clusterNameOf, isControlPlane, MACHINE_FINALIZER } from './relations.ts';
-import { loopStartOf } from './restart-loop.ts';
-import { lastMoveOf } from './stages.ts';
 import { explainUnhealthy, illnessOf } from './unhealthy.ts';
 import { explainMissingNode } from './without-node.ts';
 
@@ -19,7 +18,7 @@ export function findStuckMachines(snapshot: Snapshot): Symptom[] {
 
     const more = { facts: { cluster: clusterNameOf(machine) } };
     if (metadata.deletionTimestamp) {
-      symptoms.push(symptom('machine-deleting', machine, lastMoveOf(machine, snapshot), more));
+      symptoms.push(symptom('machine-deleting', machine, deletionMovedAt(machine, snapshot), more));
     } else if (status.nodeRef) {
       const since = illness?.lastTransitionTime ?? status.lastUpdated;
       symptoms.push(symptom('machine-unhealthy', machine, since, more));
@@ -27,9 +26,7 @@ export function findStuckMachines(snapshot: Snapshot): Symptom[] {
       const id = isControlPlane(machine)
         ? 'control-plane-machine-provisioning'
         : 'machine-provisioning';
-      symptoms.push(
-        symptom(id, machine, loopStartOf(machine, snapshot) ?? metadata.creationTimestamp, more),
-      );
+      symptoms.push(symptom(id, machine, provisioningMovedAt(machine, snapshot), more));
     }
   }
   return symptoms;

@@ -1,12 +1,9 @@
 import { CLUSTER_API, type Machine } from '../../cluster/objects/cluster-api.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { parseDuration, SECOND } from '../../text/duration.ts';
-import { activeDrainOf } from '../drains/blocked-drains.ts';
-import { latest } from '../moments.ts';
 import { allConditions, conditionWith } from './conditions.ts';
 import { hooksOf } from './hooks.ts';
 import { clusterOf, referred } from './relations.ts';
-import { placementOf } from './workload.ts';
 
 /** In the order in which Cluster API goes through them. */
 export type Stage =
@@ -56,20 +53,10 @@ export function stageOf(machine: Machine, snapshot: Snapshot): Stage | undefined
   return pastDetach && hooksOf(machine, 'pre-terminate').length > 0 ? 'pre-terminate' : undefined;
 }
 
-/** When the deletion last moved on, so that one which is slow but moving is no incident. */
-export function lastMoveOf(machine: Machine, snapshot: Snapshot): string | undefined {
-  const { metadata, spec, status } = machine;
-  const { workload, node } =
-    stageOf(machine, snapshot) === 'drain' ? placementOf(machine, snapshot) : {};
-  const began = (type: string): string | undefined =>
-    conditionWith(machine, type, 'False')?.lastTransitionTime;
-  return latest([
-    metadata.deletionTimestamp,
-    workload && node && activeDrainOf(node, workload)?.movedAt,
-    status.deletion.waitForNodeVolumeDetachStartTime ?? began('VolumeDetachSucceeded'),
-    began('PreTerminateDeleteHookSucceeded'),
-    referred(spec.infrastructureRef, machine, snapshot)?.metadata.deletionTimestamp,
-  ]);
+/** Its Node stays cordoned to the end, with whatever pods a timeout or a skip left on it. */
+export function isPastDrain(machine: Machine, snapshot: Snapshot): boolean {
+  const stage = stageOf(machine, snapshot);
+  return stage !== undefined && stage !== 'pre-drain' && stage !== 'drain';
 }
 
 /** When a stage will give up by itself. Undefined when it waits for ever, as it does by default. */
