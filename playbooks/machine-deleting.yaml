@@ -61,6 +61,7 @@ causes:
     why: >-
       Machine {{ name }} has drained, and waits for {{ size(volumes) == 1 ? "volume" : "volumes" }}
       {{ volumes }} to detach.
+      {{ size(daemons) > 0 ? "A drain leaves DaemonSet pods, and there are claims in use by" : "" }} {{ daemons }}{{ size(daemons) > 0 ? "." : "" }}
     warnings: &disk-loss
       - Skipping the wait or removing the finalizer deletes the VM with its disks attached, which can destroy them.
     remedies: [skip-detach-wait, remove-machine-finalizer]
@@ -101,6 +102,7 @@ causes:
       The provider has not finished deleting {{ source == kind ? "" : "the " + source + " of" }} {{ kind }} {{ name }}, which keeps
       {{ size(finalizers) > 0 ? "the finalizer" : "its" }} {{ size(finalizers) > 0 ? finalizers : ["finalizer"] }}.
       {{ report != null ? "It reports: " + report : "It reports no error." }}
+      {{ lost == null || report != null ? "" : "To delete a VM it needs " + lost.name + (lost.isCertain ? ", which is already gone." : ", which was not found and may be gone already.") }}
     end: not deleted by the provider
     steps:
       - text: The provider reports no error
@@ -123,6 +125,18 @@ causes:
       - text: Read the Machine controller's log for this Machine
         command: kubectl logs -n capi-system deployment/capi-controller-manager | grep {{ name }}
       - text: Check that it can reach the workload cluster with the cluster's kubeconfig Secret
+    remedies: [remove-machine-finalizer]
+
+  machine-cluster-missing:
+    why: >-
+      Machine {{ name }} belongs to Cluster {{ cluster }}, which no longer exists. Cluster API does not
+      act on a Machine without its Cluster, so the finalizer stays.
+    end: Cluster missing
+    steps:
+      - text: Cluster {{ cluster }} exists
+        check: 'false'
+        command: kubectl get clusters.cluster.x-k8s.io -n {{ ns }}
+      - text: Restore the Cluster from its manifest or a backup, or else destroy the VM at the provider by hand
     remedies: [remove-machine-finalizer]
 
   cluster-not-deleted:

@@ -31,6 +31,8 @@ causes:
 
   control-plane-not-initialised:
     why: It gets no bootstrap data until the first control-plane node is up.
+    # From when that Machine was made.
+    for: 20m
 
   bootstrap-data-missing:
     why: >-
@@ -54,7 +56,7 @@ causes:
 
   vcenter-unreachable:
     why: >-
-      The vSphere provider cannot reach or sign in to {{ "vCenter " + server }},
+      The vSphere provider cannot reach or sign in to {{ server == "" ? "vCenter" : "vCenter " + server }},
       so it can neither make nor destroy anything for {{ source }} {{ name }}{{ message == "" ? "" : ": " + message }}.
     end: vCenter unreachable
     steps:
@@ -78,6 +80,16 @@ causes:
         command: kubectl describe {{ kind }} {{ name }} -n {{ ns }}
       - text: 'Mend what the error names. {{ terminal ? "The provider does not retry, so then replace the Machine" : "The provider retries by itself" }}'
     remedies: [replace-machine]
+
+  bare-metal-host-fails:
+    why: 'BareMetalHost {{ name }} is in {{ errorType == null ? "error" : errorType }}: {{ report }}'
+    end: host in error
+    steps:
+      - text: The host reports no error
+        check: 'false'
+        evidence: '{{ report }}'
+        command: kubectl describe baremetalhost {{ name }} -n {{ ns }}
+      - text: Mend what the error names, such as the image or the BMC's credentials. Metal3 retries by itself
 
   provider-still-working:
     why: >-

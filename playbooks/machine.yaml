@@ -98,7 +98,7 @@ causes:
   reconciliation-paused:
     why: >-
       {{ kind }} {{ name }} is paused by {{ annotated ? "the cluster.x-k8s.io/paused annotation" : "spec.paused" }},
-      so no controller acts on it, not even to finish a deletion.
+      so no controller acts on it.
     end: paused
     steps:
       - text: '{{ kind }} {{ name }} is not paused'

@@ -12,6 +12,14 @@ export interface Edit {
 /** The key of the blind spot that covers a whole cluster. */
 export const UNREACHABLE = 'unreachable';
 
+const IN_WORKLOAD_CLUSTER = 'Workload cluster ';
+
+/** For the key of a blind spot in a workload cluster, the namespace of its Cluster object. */
+export function workloadNamespaceIn(key: string): string | undefined {
+  if (!key.startsWith(IN_WORKLOAD_CLUSTER)) return undefined;
+  return key.slice(IN_WORKLOAD_CLUSTER.length, key.indexOf('/'));
+}
+
 /** A cluster at one moment, as diagnosis sees it. It notes what was asked for and not there. */
 export class Snapshot {
   readonly #readings = new Map<string, Reading>();
@@ -66,7 +74,7 @@ export class Snapshot {
   }
 
   noteBlindSpot(key: string, line: string): void {
-    const where = this.cluster ? `Workload cluster ${this.cluster}: ` : '';
+    const where = this.cluster ? `${IN_WORKLOAD_CLUSTER}${this.cluster}: ` : '';
     this.blindSpots.set(where + key, where + line);
   }
 

@@ -1,6 +1,7 @@
 /** How checks move an incident from open to resolved, and back. Pure: the time is passed in. */
 import { randomBytes } from 'node:crypto';
 import { formatDuration, HOUR, MINUTE } from '../text/duration.ts';
+import { newBlindSpotOf } from './blind-spots.ts';
 import { type Incident, note, type Sighting } from './incident.ts';
 import { FORMAT } from './redis/database.ts';
 
@@ -67,8 +68,7 @@ export function observe(incident: Incident, observation: Observation, check: Che
 
   const sameCause =
     observation.type === 'seen' && observation.sighting.finding.key === incident.finding.key;
-  const [, newBlindSpot] =
-    [...check.blindSpots].find(([key]) => !incident.seenDespite.includes(key)) ?? [];
+  const newBlindSpot = newBlindSpotOf(incident, check.blindSpots);
   // Under a new blind spot, neither an absence nor a different cause can be believed.
   if (newBlindSpot && (observation.type !== 'seen' || (!sameCause && !incident.hidden?.told))) {
     return hide(incident, newBlindSpot, check);

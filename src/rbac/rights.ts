@@ -21,6 +21,8 @@ const FOLLOWED = [
   '*.controlplane.cluster.x-k8s.io',
   '*.infrastructure.cluster.x-k8s.io',
   '*.ipam.cluster.x-k8s.io',
+  '*.vmware.infrastructure.cluster.x-k8s.io',
+  'virtualmachines.vmoperator.vmware.com',
   'machines.machine.openshift.io',
   // Karpenter's node classes
   '*.karpenter.k8s.aws',

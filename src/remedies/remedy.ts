@@ -76,3 +76,6 @@ export interface Remedy {
    */
   couldMake?(change: Change, on: Target, note: { subject: string; deadline?: string }): boolean;
 }
+
+/** The most characters that a Slack dialog takes as a value. */
+export const INPUT_LIMIT = 3000;

@@ -75,6 +75,17 @@ describe('checks', () => {
     });
   });
 
+  it.each([
+    ['resolved', 'shop'],
+    ['open', 'fleet'],
+  ])('is %s in %s while a workload cluster of fleet cannot be read', (state, namespace) => {
+    const incident = incidentWith();
+    incident.facets.namespaces = [namespace];
+    const blind = ['Workload cluster fleet/alpha: unreachable'];
+    for (const now of [NOW, NOW + MINUTE]) observe(incident, ABSENT, checkAt(now, blind));
+    expect(incident.state).toBe(state);
+  });
+
   it('reports a fix that was applied and did not clear the incident', () => {
     const incident = incidentWith();
     incident.runs.push({ state: 'watching', title: 'Fix', appliedAt: NOW, clearsWithinMs: MINUTE });

@@ -256,6 +256,14 @@ read:
       - list
       - watch
   - apiGroups:
+      - metal3.io
+    resources:
+      - baremetalhosts
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
       - networking.k8s.io
     resources:
       - ingresses
@@ -285,6 +293,22 @@ read:
     resources:
       - storageclasses
       - volumeattachments
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - vmoperator.vmware.com
+    resources:
+      - virtualmachines
+    verbs:
+      - get
+      - list
+      - watch
+  - apiGroups:
+      - vmware.infrastructure.cluster.x-k8s.io
+    resources:
+      - "*"
     verbs:
       - get
       - list
@@ -481,6 +505,8 @@ remedies:
       - apiGroups:
           - ipam.cluster.x-k8s.io
         resources:
+          - globalinclusterippools
+          - inclusterippools
           - ipaddressclaims
         verbs:
           - get

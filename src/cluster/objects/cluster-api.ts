@@ -158,6 +158,15 @@ export const VSphereVMs = addOn(
 );
 export type VSphereVM = z.output<typeof VSphereVMs.schema>;
 
+export const BareMetalHosts = defineKind({
+  group: 'metal3.io',
+  kind: 'BareMetalHost',
+  hides: 'what Metal3 says about a host',
+  addOn: true,
+  schema: kubeObject.extend({ status: section({ errorType: text, errorMessage: text }) }),
+});
+export type BareMetalHost = z.output<typeof BareMetalHosts.schema>;
+
 export const AddressClaims = addOn(
   'IPAddressClaim',
   'ipam.',
@@ -189,6 +198,7 @@ export const clusterApiKinds: readonly Kind[] = [
   BootstrapConfigs,
   BootstrapTemplates,
   VSphereVMs,
+  BareMetalHosts,
   AddressClaims,
   ...addressPoolKinds,
 ];

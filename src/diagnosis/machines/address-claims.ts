@@ -9,7 +9,7 @@ import { type KubeObject, namesOf, refOf } from '../../cluster/objects/object.ts
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { allConditions, troubleIn, wordsOf } from './conditions.ts';
-import { explainIdleController } from './controllers.ts';
+import { waitingOnIdle } from './controllers.ts';
 import { explainPause } from './pause.ts';
 import { isMissing } from './relations.ts';
 
@@ -53,7 +53,7 @@ export function explainAddressClaim(claim: AddressClaim, snapshot: Snapshot): Bl
   const report = wordsOf(troubleIn(allConditions(claim)));
   return (
     explainPause(claim, snapshot) ??
-    (pool && (explainPause(pool, snapshot) ?? explainIdleController(pool, snapshot))) ??
+    (pool && waitingOnIdle(pool, snapshot)) ??
     because(
       'address-not-allocated',
       { ...facts, report, free: pool?.status.ipAddresses.free },

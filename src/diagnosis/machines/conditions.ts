@@ -1,4 +1,5 @@
 import type { Condition } from '../../cluster/objects/fields.ts';
+import { gistOf } from './gist.ts';
 
 interface Report {
   conditions?: readonly Condition[];
@@ -27,11 +28,13 @@ export function conditionWith(
   return allConditions(object).find((found) => found.type === type && found.status === status);
 }
 
+const MIRRORED_FAILURE = /^Failure detected from referenced resource .*?Kind=(\w+) with name \S+: /;
+
 /** A terminal failure, which the provider does not retry. */
 export function terminalFailureOf({ status }: Reporting): string | undefined {
-  return (
-    status?.failureMessage ?? status?.deprecated?.v1beta1.failureMessage ?? status?.failureReason
-  );
+  const failure =
+    status?.failureMessage ?? status?.deprecated?.v1beta1.failureMessage ?? status?.failureReason;
+  return failure && gistOf(failure.replace(MIRRORED_FAILURE, '$1: '));
 }
 
 /** For these, False is the healthy answer. */
@@ -41,8 +44,11 @@ const ERROR_MESSAGE =
   /\b(fail(ed|ure)|error|unable|cannot|denied|not found|exceeded|insufficient|time(d )?out|refused|forbidden)\b/i;
 /** Summaries that say nothing: "1 of 2 completed". */
 const COUNTER = /^\d+ of \d+ completed$/;
+/** Metal3 says this for as long as a host installs and its Node has yet to appear. */
+const NORMAL_REASON = 'SettingProviderIDOnNodeFailed';
 
 export function isError({ reason = '', message = '' }: Condition): boolean {
+  if (reason === NORMAL_REASON) return false;
   return ERROR_REASON.test(reason) || ERROR_MESSAGE.test(message);
 }
 
@@ -64,5 +70,9 @@ export function messageIn(condition: Condition | undefined): string {
 
 /** "CloningFailed: the template is gone", or whichever half there is. */
 export function wordsOf(condition: Condition | undefined): string {
-  return [condition?.reason, messageIn(condition)].filter(Boolean).join(': ');
+  return [condition?.reason, gistOf(messageIn(condition))].filter(Boolean).join(': ');
+}
+
+export function hasLostNode(condition: Condition | undefined): boolean {
+  return condition?.reason === 'NodeNotFound' || condition?.reason === 'NodeDeleted';
 }

@@ -4,6 +4,7 @@ import { isFinished, Pods } from '../../cluster/objects/pod.ts';
 import { Deployments } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { explainPause } from './pause.ts';
 
 /** clusterctl labels all that it installs: `cluster-api`, `infrastructure-vsphere`, `ipam-in-cluster`. */
 const PROVIDER_LABEL = `${CLUSTER_API}/provider`;
@@ -43,4 +44,17 @@ export function explainIdleController(object: KubeObject, snapshot: Snapshot): B
     root: facts.provider ?? refOf(controller),
   });
   return waitingOn(controller, { reason });
+}
+
+/** Leads to another object if nothing acts on it: it is paused, or its controller is down. */
+export function waitingOnIdle(
+  object: KubeObject,
+  snapshot: Snapshot,
+  reason?: Blocker,
+): Blocker | undefined {
+  return explainIdle(object, snapshot) && waitingOn(object, { reason, explain: explainIdle });
+}
+
+export function explainIdle(object: KubeObject, snapshot: Snapshot): Blocker | undefined {
+  return explainPause(object, snapshot) ?? explainIdleController(object, snapshot);
 }

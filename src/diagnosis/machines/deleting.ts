@@ -1,5 +1,5 @@
 /** What a deleting Machine waits for, stage by stage. */
-import type { Machine } from '../../cluster/objects/cluster-api.ts';
+import { Clusters, type Machine } from '../../cluster/objects/cluster-api.ts';
 import type { Node } from '../../cluster/objects/node.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
@@ -9,14 +9,15 @@ import { explainStillAttached } from '../deletions/attachments.ts';
 import { isUnreachable, strandedOn, waitingOnDeadNode } from '../deletions/dead-node.ts';
 import { explainDrain } from '../drains/drain.ts';
 import { latestWarning } from '../indexes.ts';
-import { allConditions, conditionWith, isError, messageIn } from './conditions.ts';
+import { allConditions, isError, messageIn } from './conditions.ts';
 import { explainIdleController } from './controllers.ts';
 import { explainHooks } from './hooks.ts';
 import { explainLostConnection } from './joining.ts';
 import { explainPause } from './pause.ts';
 import { explainProvided, explainReport } from './provider.ts';
-import { clusterKeyOf, isMissing, referred } from './relations.ts';
-import { attachedTo, volumesOn } from './remains.ts';
+import { clusterKeyOf, clusterNameOf, clusterOf, isMissing, referred } from './relations.ts';
+import { attachedTo, daemonsWithClaims, volumesOn } from './remains.ts';
+import { explainReportedStage } from './reported-stage.ts';
 import { deadlineOf, type Stage, stageOf } from './stages.ts';
 import { placementOf } from './workload.ts';
 
@@ -32,11 +33,20 @@ export function explainDeletion(machine: Machine, snapshot: Snapshot): Blocker {
     (placementOf(machine, snapshot).node?.spec.unschedulable ? 'drain' : undefined);
   return (
     explainPause(machine, snapshot) ??
+    explainMissingCluster(machine, snapshot) ??
     (stage && explainStage(machine, stage, snapshot)) ??
     explainIdleController(machine, snapshot) ??
     explainLostConnection(machine, snapshot) ??
     explainStall(machine, stage, snapshot)
   );
+}
+
+function explainMissingCluster(machine: Machine, snapshot: Snapshot): Blocker | undefined {
+  const cluster = clusterNameOf(machine);
+  if (!cluster || clusterOf(machine, snapshot) || !snapshot.sees(Clusters)) return undefined;
+  // A stage that has begun says more, and a dump may hold only some Clusters.
+  if (stageOf(machine, snapshot)) return undefined;
+  return because('machine-cluster-missing', { cluster }, { root: clusterKeyOf(machine) });
 }
 
 function explainStage(machine: Machine, stage: Stage, snapshot: Snapshot): Blocker | undefined {
@@ -60,7 +70,7 @@ function explainStage(machine: Machine, stage: Stage, snapshot: Snapshot): Block
       ? workload?.sees(Pods)
       : isMissing(machine.spec.infrastructureRef, machine, snapshot);
   if (isWhole) return undefined;
-  return explainLostConnection(machine, snapshot) ?? reported(machine, stage);
+  return explainLostConnection(machine, snapshot) ?? explainReportedStage(machine, stage, snapshot);
 }
 
 function drain(node: Node, workload: Snapshot): Blocker | undefined {
@@ -79,7 +89,10 @@ function drain(node: Node, workload: Snapshot): Blocker | undefined {
 function detach(node: Node, workload: Snapshot): Blocker | undefined {
   const volumes = volumesOn(node, workload);
   if (volumes.length === 0) return undefined;
-  const reason = because('machine-awaits-detach', { volumes });
+  const reason = because('machine-awaits-detach', {
+    volumes,
+    daemons: daemonsWithClaims(node, workload),
+  });
   const attached = attachedTo(node.metadata.name, workload);
   const attachment = attached.find(({ status }) => status.detachError) ?? attached[0];
 
@@ -92,27 +105,6 @@ function detach(node: Node, workload: Snapshot): Blocker | undefined {
     return waitingOn(node, { reason, snapshot: workload, explain });
   }
   return because('node-lists-volumes', { volumes, node: node.metadata.name });
-}
-
-/** Without the workload cluster, the Machine's own conditions are all there is. */
-function reported(machine: Machine, stage: 'drain' | 'detach'): Blocker {
-  const old = stage === 'drain' ? 'DrainingSucceeded' : 'VolumeDetachSucceeded';
-  const full = messageIn(
-    conditionWith(machine, 'Deleting', 'True') ?? conditionWith(machine, old, 'False'),
-  );
-  const silent = allConditions(machine).some(
-    ({ type, status, reason }) =>
-      type === 'NodeHealthy' && status === 'Unknown' && reason !== 'InspectionFailed',
-  );
-  // The first line only names the stage. Cluster API 1.9 and later list pods or volumes under it.
-  const report =
-    full
-      .split(/\n\s*\* /)
-      .slice(1)
-      .join('; ') || full;
-  const facts = { node: machine.status.nodeRef?.name, report, silent };
-  const cause = stage === 'drain' ? 'drain-reported' : 'detach-reported';
-  return because(cause, facts, { root: `${clusterKeyOf(machine)} ${silent}` });
 }
 
 function explainTeardown(

@@ -11,7 +11,7 @@ import {
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { because, type Blocker } from '../blocker.ts';
-import { allConditions, messageIn } from './conditions.ts';
+import { allConditions, conditionWith, messageIn } from './conditions.ts';
 import { clusterNameOf, controlPlaneMachines, isUp } from './relations.ts';
 import { workloadOf } from './workload.ts';
 
@@ -81,6 +81,14 @@ export function orphansOf(controlPlane: ControlPlane, snapshot: Snapshot): strin
   return [...new Set(names)].filter((name) => !claimed.has(name)).sort();
 }
 
+/** The control plane only lists the Machines whose members are at fault. They say what the fault is. */
+function memberFaultsOf(controlPlane: ControlPlane, snapshot: Snapshot): string[] {
+  return controlPlaneMachines(controlPlane, snapshot).flatMap((machine) => {
+    const fault = conditionWith(machine, 'EtcdMemberHealthy', 'False');
+    return fault ? `on ${machine.metadata.name}, ${messageIn(fault) || fault.reason}` : [];
+  });
+}
+
 /** kubeadm joins no member to an unhealthy etcd, and the control plane neither scales nor rolls. */
 export function explainEtcd(controlPlane: ControlPlane, snapshot: Snapshot): Blocker | undefined {
   const trouble = etcdTroubleOf(controlPlane);
@@ -91,7 +99,7 @@ export function explainEtcd(controlPlane: ControlPlane, snapshot: Snapshot): Blo
     cluster: clusterNameOf(controlPlane),
     pod: etcdPodNames(controlPlane, snapshot)[0] ?? 'etcd-NODE',
     members: named.length > 0 ? named : orphans,
-    message: messageIn(trouble),
+    message: memberFaultsOf(controlPlane, snapshot).join('; ') || messageIn(trouble),
   };
   const since = trouble.lastTransitionTime;
   if (named.length > 0) return because('etcd-member-orphaned', facts, { since });

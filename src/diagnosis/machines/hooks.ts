@@ -4,10 +4,9 @@ import { isFinished, type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { workloadNameOf } from '../owners.ts';
-import { conditionWith } from './conditions.ts';
-import { explainIdleController } from './controllers.ts';
+import { conditionWith, hasLostNode } from './conditions.ts';
+import { explainIdle } from './controllers.ts';
 import { explainEtcd } from './etcd.ts';
-import { explainPause } from './pause.ts';
 import { clusterKeyOf, clusterOf, controlPlaneOf, isControlPlane, referred } from './relations.ts';
 import { placementOf } from './workload.ts';
 
@@ -22,7 +21,8 @@ export interface Hook {
   guardsEtcd: boolean;
 }
 
-const ETCD_HOOK = /^(kcp|rke2|k3s|kthrees|ck8s)-cleanup$|etcd/;
+/** Tried on a hook's name and on its owner. */
+const ETCD_HOOK = /^(kcp|rke2|k3s|kthrees|ck8s)-cleanup$|etcd|control-?plane/i;
 
 /** The control plane's own hook comes last, as it waits for all the others. */
 export function hooksOf(machine: Machine, stage: HookStage): Hook[] {
@@ -32,7 +32,8 @@ export function hooksOf(machine: Machine, stage: HookStage): Hook[] {
     .map(([annotation, owner]) => {
       const name = annotation.slice(prefix.length + 1) || annotation;
       const guardsEtcd =
-        name === 'kcp-cleanup' || (isControlPlane(machine) && ETCD_HOOK.test(name));
+        name === 'kcp-cleanup' ||
+        (isControlPlane(machine) && [name, owner].some((word) => ETCD_HOOK.test(word)));
       return { annotation, name, owner, guardsEtcd };
     })
     .sort((a, b) => Number(a.guardsEtcd) - Number(b.guardsEtcd) || a.name.localeCompare(b.name));
@@ -74,19 +75,15 @@ export function explainHooks(
 
 function explainEtcdHook(machine: Machine, named: Blocker['facts'], snapshot: Snapshot): Blocker {
   const { workload, node } = placementOf(machine, snapshot);
-  const reported = conditionWith(machine, 'NodeHealthy', 'False')?.reason ?? '';
-  const nodeGone = workload ? !node : /^Node(NotFound|Deleted)$/.test(reported);
+  const reported = conditionWith(machine, 'NodeHealthy', 'False');
+  const nodeGone = workload ? !node : hasLostNode(reported);
   const reason = because('etcd-hook-held', { ...named, nodeGone }, { root: clusterKeyOf(machine) });
 
   const owner = referred(clusterOf(machine, snapshot)?.spec.controlPlaneRef, machine, snapshot);
   if (!owner) return reason;
   const explain = (): Blocker | undefined => {
     const kubeadm = controlPlaneOf(machine, snapshot);
-    return (
-      explainPause(owner, snapshot) ??
-      explainIdleController(owner, snapshot) ??
-      (kubeadm && explainEtcd(kubeadm, snapshot))
-    );
+    return explainIdle(owner, snapshot) ?? (kubeadm && explainEtcd(kubeadm, snapshot));
   };
   return waitingOn(owner, { reason, explain });
 }

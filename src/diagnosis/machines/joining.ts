@@ -89,7 +89,7 @@ function unclaimedNodes(workload: Snapshot): Node[] {
 }
 
 /** A Node that is this Machine's by its name, or by its address while nothing else claims it. */
-function unmatchedNodeOf(
+export function unmatchedNodeOf(
   machine: Machine,
   workload: Snapshot,
   snapshot: Snapshot,

@@ -3,6 +3,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
 import { withChecks } from './checks.ts';
 import { explainDeletion } from './deleting.ts';
+import { explainPause } from './pause.ts';
 import { deletionMovedAt, provisioningMovedAt } from './progress.ts';
 import { clusterNameOf, isControlPlane, MACHINE_FINALIZER } from './relations.ts';
 import { explainUnhealthy, illnessOf } from './unhealthy.ts';
@@ -22,7 +23,7 @@ export function findStuckMachines(snapshot: Snapshot): Symptom[] {
     } else if (status.nodeRef) {
       const since = illness?.lastTransitionTime ?? status.lastUpdated;
       symptoms.push(symptom('machine-unhealthy', machine, since, more));
-    } else {
+    } else if (!lacksStatus(machine, snapshot)) {
       const id = isControlPlane(machine)
         ? 'control-plane-machine-provisioning'
         : 'machine-provisioning';
@@ -30,6 +31,13 @@ export function findStuckMachines(snapshot: Snapshot): Symptom[] {
     }
   }
   return symptoms;
+}
+
+/** An export or a backup may leave the status out. A pause would explain that too, and is a cause. */
+function lacksStatus(machine: Machine, snapshot: Snapshot): boolean {
+  const { spec, status } = machine;
+  const isBare = Boolean(spec.providerID) && !status.phase && status.conditions.length === 0;
+  return isBare && snapshot.origin === 'dump' && !explainPause(machine, snapshot);
 }
 
 /** The first link carries the checks that suit any cause. The next one finds the cause. */

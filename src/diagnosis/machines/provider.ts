@@ -3,9 +3,10 @@ import type { VSphereVM } from '../../cluster/objects/cluster-api.ts';
 import type { Condition } from '../../cluster/objects/fields.ts';
 import type { KubeObject } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
 import { latestWarning } from '../indexes.ts';
 import { openClaimOf } from './address-claims.ts';
+import { explainFailingHost, serverUnder } from './backing.ts';
 import {
   allConditions,
   isError,
@@ -15,8 +16,9 @@ import {
   wordsOf,
 } from './conditions.ts';
 import { explainIdleController } from './controllers.ts';
+import { gistOf } from './gist.ts';
 import { explainPause } from './pause.ts';
-import { clusterKeyOf, type Provided, vmOf } from './relations.ts';
+import { clusterKeyOf, clusterOf, isMissing, type Provided, referred, vmOf } from './relations.ts';
 
 /** An object under a Machine or Cluster that is known to be not ready, or not yet gone. */
 export function explainProvided(object: Provided, snapshot: Snapshot): Blocker {
@@ -27,10 +29,14 @@ export function explainProvided(object: Provided, snapshot: Snapshot): Blocker {
   const vm = vmOf({ kind: object.kind, name }, namespace, snapshot);
   if (vm && isBehind(vm, object, snapshot)) return waitingOn(vm, { explain: explainProvided });
 
+  const server = serverUnder(object, snapshot);
+  if (server && errorOf(server)) return waitingOn(server, { explain: explainProvided });
+
   const claim = deletionTimestamp ? undefined : openClaimOf(object, snapshot);
   if (claim) return waitingOn(claim);
 
   return (
+    explainFailingHost(object, snapshot) ??
     explainIdleController(object, snapshot) ??
     explainReport(object, object.kind, allConditions(object), snapshot)
   );
@@ -83,11 +89,25 @@ export function explainReport(
   }
 
   const deleting = conditions.find((found) => found.type === 'Deleting' && isError(found));
-  const report = error ?? (messageIn(deleting) || latestWarning(object, snapshot)?.message);
+  const hint = error ? undefined : messageIn(deleting) || latestWarning(object, snapshot)?.message;
+  const report = error ?? (hint && gistOf(hint));
   const facts = { source, report, finalizers, state: wordsOf(trouble), terminal: Boolean(failure) };
   const root = `${cluster} ${reason}`;
-  if (deletionTimestamp) return because('provider-cannot-delete', facts, { root });
+  if (deletionTimestamp) {
+    const lost = lostInfrastructureOf(object, snapshot);
+    return because('provider-cannot-delete', { ...facts, lost }, { root });
+  }
   return because(report ? 'provider-error' : 'provider-still-working', facts, { root });
+}
+
+/** Deleting a cluster's manifests all at once can take away what its provider needs to delete VMs. */
+function lostInfrastructureOf(object: Provided, snapshot: Snapshot): Facts | undefined {
+  const cluster = clusterOf(object, snapshot);
+  const reference = cluster?.spec.infrastructureRef;
+  if (!cluster || !reference || referred(reference, cluster, snapshot)) return undefined;
+  const isCertain = isMissing(reference, cluster, snapshot);
+  if (!isCertain && !cluster.metadata.deletionTimestamp) return undefined;
+  return { name: `${reference.kind} ${reference.name}`, isCertain };
 }
 
 function serverOf(object: KubeObject): string | undefined {

@@ -1,9 +1,11 @@
 /** What is left on a Machine's Node. */
 import type { Node } from '../../cluster/objects/node.ts';
-import { conditionOf } from '../../cluster/objects/object.ts';
+import { conditionOf, controllerOf, namesOf } from '../../cluster/objects/object.ts';
 import { type Attachment, Volumes } from '../../cluster/objects/storage.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { attachmentsOn } from '../deletions/attachments.ts';
+import { claimNamesOf } from '../deletions/claim-users.ts';
+import { podsOn } from '../indexes.ts';
 
 export function attachedTo(nodeName: string, workload: Snapshot): Attachment[] {
   return attachmentsOn(nodeName, workload).filter(({ status }) => status.attached);
@@ -22,6 +24,15 @@ export function volumesOn(node: Node, workload: Snapshot): string[] {
     const volume = workload.list(Volumes).find(({ spec }) => spec.csi?.volumeHandle === handle);
     return volume?.metadata.name ?? handle;
   });
+}
+
+/** No drain evicts these, and older releases of Cluster API wait for their volumes all the same. */
+export function daemonsWithClaims(node: Node, workload: Snapshot): string[] {
+  return namesOf(
+    podsOn(node.metadata.name, workload).filter(
+      (pod) => controllerOf(pod)?.kind === 'DaemonSet' && claimNamesOf(pod).length > 0,
+    ),
+  );
 }
 
 /** How long the kubelet has been silent. A NotReady kubelet still reports, so it is not. */

@@ -8,11 +8,12 @@ import { because, type Blocker, waitingOn } from '../blocker.ts';
 import {
   allConditions,
   conditionWith,
+  hasLostNode,
   messageIn,
   terminalFailureOf,
   wordsOf,
 } from './conditions.ts';
-import { explainIdleController } from './controllers.ts';
+import { waitingOnIdle } from './controllers.ts';
 import { explainEtcd, orphansOf } from './etcd.ts';
 import { explainPause } from './pause.ts';
 import {
@@ -38,9 +39,9 @@ export function illnessOf(machine: Machine): Condition | undefined {
 }
 
 function isIllness(condition: Condition, machine: Machine): boolean {
-  const { type, reason } = condition;
+  const { type } = condition;
   if (type !== 'NodeHealthy') return type === 'HealthCheckSucceeded';
-  return reason === 'NodeNotFound' || reason === 'NodeDeleted' || wasNeverReady(condition, machine);
+  return hasLostNode(condition) || wasNeverReady(condition, machine);
 }
 
 function wasNeverReady(
@@ -83,7 +84,7 @@ export function explainUnhealthy(machine: Machine, snapshot: Snapshot): Blocker 
       (other.metadata.deletionTimestamp || (isControlPlane(other) && isJoining(other))),
   );
   const facts = {
-    report: terminalFailureOf(machine) ?? wordsOf(illness),
+    report: terminalFailureOf(machine) ?? describeIllness(illness),
     owner: controller ? `${controller.kind} ${controller.name}` : 'Its owner',
     refusal: messageIn(owner),
   };
@@ -96,8 +97,11 @@ export function explainUnhealthy(machine: Machine, snapshot: Snapshot): Blocker 
     return waitingOn(controlPlane, { reason, explain: explainEtcd });
   }
   const above = referred(controller, machine, snapshot);
-  const held = above && (explainPause(above, snapshot) ?? explainIdleController(above, snapshot));
-  return above && held ? waitingOn(above, { reason, explain: () => held }) : reason;
+  return (above && waitingOnIdle(above, snapshot, reason)) ?? reason;
+}
+
+function describeIllness(illness: Condition | undefined): string {
+  return hasLostNode(illness) ? `its Node no longer exists: ${illness?.reason}` : wordsOf(illness);
 }
 
 function blockedHealthCheckOf(machine: Machine, snapshot: Snapshot): HealthCheck | undefined {

@@ -11,7 +11,7 @@ import {
   wordsOf,
 } from './conditions.ts';
 import { openClaimOf } from './address-claims.ts';
-import { explainIdleController } from './controllers.ts';
+import { explainIdleController, waitingOnIdle } from './controllers.ts';
 import { explainFailedJoin } from './joining.ts';
 import { explainPause } from './pause.ts';
 import { explainProvided, explainReport } from './provider.ts';
@@ -101,13 +101,16 @@ function explainBootstrap(machine: Machine, snapshot: Snapshot): Blocker {
   const first =
     controlPlane.find(hasBootstrapData) ?? (isControlPlane(machine) ? undefined : controlPlane[0]);
   if (first && controlPlane.every(isJoining) && !(trouble && isError(trouble))) {
-    return waitingOn(first, { reason: because('control-plane-not-initialised', {}, { root }) });
+    const since = first.metadata.creationTimestamp;
+    return waitingOn(first, {
+      reason: because('control-plane-not-initialised', {}, { root, since }),
+    });
   }
 
   const report = (config && terminalFailureOf(config)) ?? wordsOf(trouble);
   const facts = { configKind: configRef?.kind ?? 'config', config: configRef?.name ?? '', report };
-  const held =
-    config && (explainPause(config, snapshot) ?? explainIdleController(config, snapshot));
-  if (config && held) return waitingOn(config, { explain: () => held });
-  return because('bootstrap-data-missing', facts, { root: `${root} ${trouble?.reason}` });
+  return (
+    (config && waitingOnIdle(config, snapshot)) ??
+    because('bootstrap-data-missing', facts, { root: `${root} ${trouble?.reason}` })
+  );
 }

@@ -1,5 +1,6 @@
 import { freshSource } from '../../cluster/live/fresh-source.ts';
 import { settle, type Snapshot } from '../../cluster/snapshot.ts';
+import { newBlindSpotOf } from '../../incidents/blind-spots.ts';
 import type { Incident, Run } from '../../incidents/incident.ts';
 import type { Plan } from '../../remedies/remedy.ts';
 import { refOfTarget } from '../../remedies/writes/write.ts';
@@ -18,8 +19,7 @@ export async function replan(incident: Incident, run: Run, context: ClusterConte
   function planOn(snapshot: Snapshot): Plan | Refused {
     const cause = survey(snapshot, tracked, context).matched.get(incident.id);
     const offer = cause?.sight(incident).finding.remedies.find(({ id }) => id === run.remedy);
-    const [, unseen] =
-      [...snapshot.blindSpots].find(([key]) => !incident.seenDespite.includes(key)) ?? [];
+    const unseen = newBlindSpotOf(incident, snapshot.blindSpots);
 
     if (unseen) return new Refused(unseen, true);
     if (!cause) return new Refused('It is no longer stuck.');

@@ -12,7 +12,7 @@ import {
   liveEtcdOf,
   orphansOf,
 } from '../../diagnosis/machines/etcd.ts';
-import { clusterOf, controlPlaneMachines } from '../../diagnosis/machines/relations.ts';
+import { clusterOf, controlPlaneMachines, isJoining } from '../../diagnosis/machines/relations.ts';
 import { isMarked } from '../../diagnosis/marks.ts';
 import { formatDuration, MINUTE } from '../../text/duration.ts';
 import { OPT_OUT_ANNOTATION } from '../guards.ts';
@@ -33,6 +33,12 @@ function claimOn(
   const deleting = machines.find(({ metadata }) => metadata.deletionTimestamp);
   if (deleting)
     return `The control plane is removing ${deleting.metadata.name}, and members go one at a time.`;
+  const unplaced = machines.find(
+    (machine) =>
+      isJoining(machine) && machine.spec.providerID && addressesOf(machine, snapshot).length === 0,
+  );
+  if (unplaced)
+    return `The address of ${unplaced.metadata.name} is unknown, so it may be joining as that member.`;
   const sharing = machines.find((machine) =>
     addressesOf(machine, snapshot).some((address) => member.peerHosts.includes(address)),
   );

@@ -1,6 +1,7 @@
-import { type Machine, Machines } from '../../cluster/objects/cluster-api.ts';
+import { Clusters, type Machine, Machines } from '../../cluster/objects/cluster-api.ts';
 import { controllerOf } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { unmatchedNodeOf } from '../../diagnosis/machines/joining.ts';
 import {
   caFaultOf,
   hasExpired,
@@ -45,6 +46,19 @@ function laterSiblingOf(machine: Machine, snapshot: Snapshot): Machine | undefin
   );
 }
 
+/** Cluster API drains no Node that it has not linked, so pods there would go with the VM. */
+function signOfJoining(machine: Machine, snapshot: Snapshot): string | undefined {
+  const { workload, node } = placementOf(machine, snapshot);
+  if (!workload) {
+    const hasVm = machine.spec.providerID ?? machine.status.addresses[0];
+    return hasVm && snapshot.origin === 'live'
+      ? 'The workload cluster cannot be read, so whether this VM has joined is unknown.'
+      : undefined;
+  }
+  const own = node ?? unmatchedNodeOf(machine, workload, snapshot);
+  return own && `Its VM has joined as Node ${own.metadata.name}, which would not be drained.`;
+}
+
 export const replaceMachine: Remedy = {
   id: 'replace-machine',
   risk: 'medium',
@@ -54,7 +68,9 @@ export const replaceMachine: Remedy = {
   plan(situation) {
     const { machine, snapshot } = machineIn(situation) ?? {};
     if (!machine || !snapshot || !isJoining(machine) || isControlPlane(machine)) return undefined;
-    const { link, input = '', earlierRuns } = situation;
+    const { link, chain, input = '', earlierRuns } = situation;
+    // The fault is the cluster's, and its Machines go on by themselves once that is mended.
+    if (chain.links.some(({ object }) => object.kind === Clusters.kind)) return undefined;
     const owner = controllerOf(machine);
     if (owner?.kind !== 'MachineSet')
       return refuse('No MachineSet owns it, so nothing would replace it.');
@@ -68,16 +84,8 @@ export const replaceMachine: Remedy = {
         'The pool is still exhausted, so a replacement would stick too. This Machine goes on by itself once an address is free.',
       );
     }
-    // With a providerID, its VM may have joined unseen, and be running pods.
-    if (
-      machine.spec.providerID &&
-      snapshot.origin === 'live' &&
-      !placementOf(machine, snapshot).workload
-    ) {
-      return refuse(
-        'The workload cluster cannot be read, so whether this VM has joined is unknown.',
-      );
-    }
+    const joined = signOfJoining(machine, snapshot);
+    if (joined) return refuse(joined);
 
     const blamesCa = link.cause?.startsWith('registry-ca-');
     if (blamesCa && !caIsMended(machine, snapshot)) {

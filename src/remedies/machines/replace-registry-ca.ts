@@ -29,21 +29,22 @@ import {
 } from '../../diagnosis/machines/relations.ts';
 import { HOUR } from '../../text/duration.ts';
 import { managerOf } from '../guards.ts';
-import { type Refusal, refuse, type Remedy } from '../remedy.ts';
+import { INPUT_LIMIT, type Refusal, refuse, type Remedy } from '../remedy.ts';
 import type { CertificateSwap } from '../writes/certificate.ts';
 import { targetOf } from '../writes/write.ts';
 import { machineIn } from './subject.ts';
 
-/** A certificate with a 16384-bit key is under 6 KiB. */
-const PEM_LIMIT = 16 * 1024;
 /** What was typed is never given back, as it may hold a private key. */
 const ASK = { label: 'The new CA certificate (PEM)', value: '', multiline: true };
+/** Slack cuts a paste at the limit without a word. A CA with a 4096-bit key takes about 2,000. */
+const TOO_LONG = `A dialog holds ${INPUT_LIMIT} characters. Give only the one certificate, or make this edit by hand.`;
 
 /** The certificate in what an approver pasted, written the one standard way. */
 function suppliedCa(input: string, now: number): string | Refusal {
   if (input.includes('PRIVATE KEY'))
     return refuse('That holds a private key. Give only the certificate.', ASK);
-  const blocks = input.length > PEM_LIMIT ? [] : (input.match(PEM_CERTIFICATE) ?? []);
+  if (input.length >= INPUT_LIMIT) return refuse(TOO_LONG, ASK);
+  const blocks = input.match(PEM_CERTIFICATE) ?? [];
   if (blocks.length !== 1) return refuse('Give exactly one CA certificate, as PEM.', ASK);
   try {
     // A paste may be indented, or have lost its line breaks.
@@ -53,9 +54,9 @@ function suppliedCa(input: string, now: number): string | Refusal {
     if (!certificate.ca) return refuse('That certificate is not a CA.', ASK);
     const isValid =
       Date.parse(certificate.validFrom) <= now && now < Date.parse(certificate.validTo);
-    return isValid
-      ? certificate.toString()
-      : refuse('That certificate has expired, or is not valid yet.', ASK);
+    if (!isValid) return refuse('That certificate has expired, or is not valid yet.', ASK);
+    const pem = certificate.toString();
+    return pem.length < INPUT_LIMIT ? pem : refuse(TOO_LONG, ASK);
   } catch {
     return refuse('That certificate cannot be read.', ASK);
   }

@@ -1,5 +1,6 @@
 import {
   AddressClaims,
+  addressPoolKinds,
   Clusters,
   ControlPlanes,
   Machines,
@@ -31,6 +32,7 @@ export const resume: Remedy = {
     VSphereMachines,
     VSphereVMs,
     AddressClaims,
+    ...addressPoolKinds,
   ].map((kind) => ({ kind, verb: 'patch' })),
 
   plan({ link: { object }, snapshot }) {

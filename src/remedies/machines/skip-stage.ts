@@ -32,7 +32,8 @@ function skip(
   if (annotation in machine.metadata.annotations)
     return refuse(`The Machine already has ${annotation}.`);
   const { workload, node } = placementOf(machine, snapshot);
-  if (!workload || !node || !workload.sees(Pods)) return refuse(UNSEEN);
+  if (!workload || !node || !workload.sees(Pods) || !workload.sees(Attachments))
+    return refuse(UNSEEN);
 
   const verdict = judge(machine, node, workload);
   if ('refused' in verdict) return verdict;
@@ -81,7 +82,6 @@ export const skipDetachWait: Remedy = {
   plan: (situation) =>
     skip('detach', situation, (machine, node, workload) => {
       const { name } = node.metadata;
-      if (!workload.sees(Attachments)) return refuse(UNSEEN);
       const attached = attachedTo(name, workload).map(volumeNameOf);
       if (attached.length > 0) {
         return refuse(

@@ -2,7 +2,7 @@ import type { InputBlock, ModalView } from '@slack/types';
 import type { Incident } from '../../incidents/incident.ts';
 import { ticketFor } from '../../incidents/standing.ts';
 import type { Offer } from '../../remedies/offers.ts';
-import type { Input, Plan } from '../../remedies/remedy.ts';
+import { type Input, INPUT_LIMIT, type Plan } from '../../remedies/remedy.ts';
 import { type Block, fitting, label, modal, section, small } from './blocks.ts';
 import { headline } from './card.ts';
 import { evidence, warningsOf } from './finding.ts';
@@ -14,7 +14,6 @@ export const APPROVAL_DIALOG = 'approval';
 export const FIELDS = { value: 'value', name: 'name', attest: 'attest' } as const;
 
 const DIFF_LINES_PER_BLOCK = 4;
-const INPUT_LIMIT = 3000;
 const GENERAL_ATTESTATION = 'I have checked that this is safe.';
 
 /** What a high-risk approver types, to show that they know which object they are about to change. */
