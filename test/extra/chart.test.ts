@@ -170,7 +170,7 @@ it.for([
   const rendered = rolesIn(await helm(['template'], values));
   expect(rendered.length).toBeGreaterThan(0);
   expect(rendered).toEqual(
-    rolesIn(await unstick(['rbac', '--config', `${config}/c.yaml`, ...flags])),
+    rolesIn(await unstick(['rbac', '--config', `${config}/c.yaml`, ...(flags as string[])])),
   );
 });
 

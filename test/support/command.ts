@@ -1,5 +1,7 @@
 import { execFile } from 'node:child_process';
-import { CLI } from '../../sandbox/bot.ts';
+import { botEnvironment, CLI } from '../../sandbox/bot.ts';
+import { kubeconfig } from '../../sandbox/cluster/users.ts';
+import { folderWith } from './playbooks.ts';
 
 /** Runs a program to its end. An exit code is an answer, not an error. */
 export function run(file, args, options = {}) {
@@ -25,4 +27,15 @@ export const unstick = (args, env = {}) => run(process.execPath, [CLI, ...args],
 export async function probe({ url }, path) {
   const response = await fetch(url + path);
   return { status: response.status, body: await response.text() };
+}
+
+/** Runs a command in a working set-up, but for `env` and `config`. */
+export function commandIn({ cluster, redis, slack }, args, { env, config } = {}) {
+  const home = folderWith({ 'unstick.yaml': config ?? {} });
+  const options = { slack, kubeconfig: cluster.botKubeconfig, redisUrl: redis.url, env };
+  return unstick([...args, '--config', `${home}/unstick.yaml`], botEnvironment(options, home));
+}
+
+export function kubeconfigWith(cluster, { server = cluster.server, token = 'wrong' } = {}) {
+  return `${folderWith({ config: kubeconfig(server, cluster.ca, 'reader', token) })}/config`;
 }

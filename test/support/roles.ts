@@ -2,7 +2,7 @@
 export function rightsIn({ rules = [] }) {
   const lines = rules.flatMap(({ apiGroups: [group], resources, resourceNames = [], verbs }) =>
     resources.flatMap((resource) =>
-      verbs.map((verb) => [verb, `${resource}.${group}`, ...resourceNames].join(' ')),
+      verbs.map((verb) => [verb, [resource, group].join('.'), ...resourceNames].join(' ')),
     ),
   );
   return [...new Set<string>(lines)].sort();

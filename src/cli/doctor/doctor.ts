@@ -2,7 +2,7 @@ import colors from 'picocolors';
 import { listenFrom } from '../../config/environment.ts';
 import { loadSettings, type Settings } from '../../config/load.ts';
 import { messageOf } from '../../errors.ts';
-import { type Library, loadLibrary } from '../../playbooks/library.ts';
+import type { Library } from '../../playbooks/library.ts';
 import { plural } from '../../text/phrases.ts';
 import { tame } from '../../text/untrusted.ts';
 import { chosen, fleetOf } from '../fleet.ts';
