@@ -104,5 +104,7 @@ function offerOf(remedy: Remedy, situation: Situation): Offer | undefined {
 export function canBeUndone(plan: Plan, risk: Risk): boolean {
   // Undo takes one click, which must not start a change that would itself need two people.
   if (plan.irreversible || (risk === 'high' && !plan.temporary)) return false;
-  return plan.writes.every((write) => 'reverse' in typeOf(write));
+  return plan.writes.every(
+    (write) => 'reverse' in typeOf(write) || typeOf(write).needsNoUndo?.(write),
+  );
 }

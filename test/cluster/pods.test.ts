@@ -88,6 +88,20 @@ it('recreates the pod that an ordered StatefulSet keeps after its template is me
   await cleared(database('400m'));
 });
 
+it.each(['OrderedReady', 'Parallel'])('mends a StatefulSet (%s) with one plan', async (policy) => {
+  const space = `mended-${policy.toLowerCase()}`;
+  const made = deployment(`${space}/db`, { spec: { nodeSelector: { disk: 'sdd' } } });
+  const database = {
+    ...made,
+    kind: 'StatefulSet',
+    spec: { ...made.spec, podManagementPolicy: policy },
+  };
+  await client.apply(namespace(space), database);
+
+  await bot.apply(offerIn(await found(space, 'no-node-has-label'), 'correct-selector'));
+  await cleared(database);
+});
+
 it('rolls back without holding the template, can undo that, and keeps off a later edit', async () => {
   await stalledRollout.stage(cluster);
   const frontend = ref('apps/v1', 'Deployment', 'checkout/frontend');

@@ -152,6 +152,12 @@ describe('a runaway VerticalPodAutoscaler', () => {
     expect((await podsIn('search'))[0].spec.containers[0].resources.requests.memory).toBe('4Gi');
   });
 
+  it('is content if the updater has replaced the pod during the wait', async () => {
+    const before = await podsIn('search');
+    await bot.apply({ plan: { writes: [offer.plan.writes.at(-1)] } });
+    expect((await podsIn('search'))[0].metadata.uid).toBe(before[0].metadata.uid);
+  });
+
   it('spares a pod that was scheduled during the wait', async () => {
     const [
       {

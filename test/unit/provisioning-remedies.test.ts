@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
 import { canAllHold } from '../../src/diagnosis/provisioning/requirements.ts';
 import { meets } from '../../src/diagnosis/selectors.ts';
-import { amountsLine, editedAmounts } from '../../src/remedies/provisioning/typed-amounts.ts';
+import { amountsLine, editedAmounts } from '../../src/remedies/typed-amounts.ts';
 import {
   findingIn,
   findingsIn,

@@ -7,16 +7,9 @@ import {
   requirementText,
 } from '../../diagnosis/scheduling/node-labels.ts';
 import { refuse, type Remedy } from '../remedy.ts';
-import { applyChange, type Change } from '../writes/fields.ts';
-import { patch } from '../writes/patch.ts';
-import {
-  editableWorkloadOf,
-  fitWith,
-  POD_SPEC,
-  podIn,
-  rolloutEffect,
-  TEMPLATE_RIGHTS,
-} from './template.ts';
+import type { Change } from '../writes/fields.ts';
+import { fitWith, podBehind, willFit } from './stuck-pod.ts';
+import { editableWorkloadOf, editTemplate, specWith, TEMPLATE_RIGHTS } from './template.ts';
 
 const LABEL = /^((?:[a-z\d.-]{1,253}\/)?[\w.-]{1,63})\s*[=:]\s*([\w.-]{0,63})$/;
 const TERMS = [
@@ -52,7 +45,7 @@ export const correctSelector: Remedy = {
     const { link, snapshot } = situation;
     const { wants, meant } = link.facts;
     const isWanted = (one: Requirement): boolean => requirementText(one) === wants;
-    const pod = podIn(situation);
+    const pod = podBehind(situation);
     const wrong = pod && requiredLabels(pod.spec).find(isWanted);
     if (!pod || !wrong) return undefined;
     const text = requirementText(wrong);
@@ -82,19 +75,19 @@ export const correctSelector: Remedy = {
     if (key !== wrong.key && Object.hasOwn(template.nodeSelector, key))
       return refuse(`${name} already selects on ${key}.`, input);
 
-    const spec = JSON.parse(JSON.stringify(pod.spec)) as PodSpec;
-    for (const change of swap(pod.spec, wrong, key, value)) applyChange(spec, change);
-    const nodes = fitWith(pod, spec, snapshot);
+    const nodes = fitWith(pod, specWith(pod, swap(pod.spec, wrong, key, value)), snapshot);
     if (typeof nodes === 'string') return refuse(nodes, input);
 
-    const sets = swap(template, wrong, key, value).map(({ path, to }) => ({
-      path: [...POD_SPEC, ...path],
-      to,
-    }));
+    const { writes, rollout } = editTemplate(
+      pod,
+      workload,
+      swap(template, wrong, key, value),
+      snapshot,
+    );
     return {
       title: `Make ${name} select ${key}=${value} instead of ${text}`,
-      effect: rolloutEffect(workload, nodes),
-      writes: [patch(workload, snapshot, ...sets)],
+      effect: `${willFit(nodes)} ${rollout}`,
+      writes,
       input,
     };
   },

@@ -1,23 +1,21 @@
-import { controllerOf, namesOf } from '../../cluster/objects/object.ts';
+import { controllerOf } from '../../cluster/objects/object.ts';
 import { type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Workload } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { ownerOf } from '../../diagnosis/owners.ts';
-import { listed } from '../../text/phrases.ts';
 import { type Refusal, refuse, type Remedy } from '../remedy.ts';
 import { deletion } from '../writes/delete.ts';
-import { fitWith, podIn } from './template.ts';
+import { fitWith, podBehind, willFit } from './stuck-pod.ts';
+import { isBelowPartition } from './template.ts';
 
 /** Faults of one try on one node. For any other, the same template makes the same stuck pod. */
 const WORTH_A_FRESH_TRY = new Set(['sandbox-failing', 'pod-starting']);
 
 /** An ordered StatefulSet waits for a broken pod to be Ready before it replaces it with the mended one. */
-function isOutdated({ metadata }: Pod, owner: Workload | undefined): boolean {
+function isOutdated(pod: Pod, owner: Workload | undefined): boolean {
   const latest = owner?.status.updateRevision;
-  if (!latest || latest === metadata.labels['controller-revision-hash']) return false;
-  // Below the partition, a pod comes back at its old revision.
-  const ordinal = Number(/\d+$/.exec(metadata.name)?.[0]);
-  return ordinal >= (owner.spec.updateStrategy.rollingUpdate.partition ?? 0);
+  if (!latest || latest === pod.metadata.labels['controller-revision-hash']) return false;
+  return !isBelowPartition(pod, owner);
 }
 
 /** The controller that would make the pod again if it were deleted. */
@@ -42,7 +40,7 @@ export const recreatePod: Remedy = {
 
   plan(situation) {
     const { link, snapshot, earlierRuns } = situation;
-    const pod = podIn(situation);
+    const pod = podBehind(situation);
     if (pod?.status.phase !== 'Pending') return undefined;
     const outdated = isOutdated(pod, ownerOf(pod, snapshot));
     if (!outdated && !WORTH_A_FRESH_TRY.has(link.cause ?? '')) return undefined;
@@ -61,7 +59,7 @@ export const recreatePod: Remedy = {
       const tolerations = [...template.tolerations, ...pod.spec.tolerations];
       const nodes = fitWith(pod, { ...template, tolerations, volumes: pod.spec.volumes }, snapshot);
       if (typeof nodes === 'string') return refuse(nodes);
-      effect += ` The new pod will fit ${listed(namesOf(nodes))}.`;
+      effect += ` ${willFit(nodes)}`;
     }
     return {
       title: `Delete ${name} so that it is recreated`,

@@ -1,8 +1,13 @@
+import { Nodes } from '../../cluster/objects/node.ts';
 import { controllerOf } from '../../cluster/objects/object.ts';
+import type { Pod } from '../../cluster/objects/pod.ts';
 import { Deployments, ReplicaSets, type Workload } from '../../cluster/objects/workloads.ts';
+import type { Chain } from '../../diagnosis/chain.ts';
+import { claimNamesOf } from '../../diagnosis/deletions/claim-users.ts';
 import { listed, plural } from '../../text/phrases.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { targetOf } from '../writes/write.ts';
+import { fitWith } from './stuck-pod.ts';
 
 const NO_FAULT_OF_THE_POD = new Set([
   'pod-limit-reached',
@@ -18,6 +23,26 @@ function revisionOf({ metadata }: Workload): number {
 function imagesOf({ spec }: Workload): string[] {
   const { initContainers, containers } = spec.template.spec;
   return [...initContainers, ...containers].map(({ image = '' }) => image);
+}
+
+/** Whether an earlier template asks for the very image, claim or node that the stuck pod lacks. */
+function isAsStuck(earlier: Workload, { links, root }: Chain): boolean {
+  const pod = links.find(({ object }) => object.kind === 'Pod')?.object as Pod | undefined;
+  if (!pod) return false;
+  const { spec } = earlier.spec.template;
+  const { object, facts, snapshot } = root;
+
+  const claim = object.kind === 'PersistentVolumeClaim' ? object.metadata.name : facts.claim;
+  if (claimNamesOf({ ...pod, spec }).some((name) => name === claim)) return true;
+  // Credentials come with the template, so there the same image may yet be pulled.
+  if (
+    root.cause !== 'image-pull-denied' &&
+    imagesOf(earlier).some((image) => image === facts.image)
+  )
+    return true;
+  if (pod.spec.nodeName || !snapshot.sees(Nodes)) return false;
+  const verdict = fitWith(pod, spec, snapshot);
+  return typeof verdict === 'string' && verdict === fitWith(pod, pod.spec, snapshot);
 }
 
 export const rollBack: Remedy = {
@@ -50,6 +75,8 @@ export const rollBack: Remedy = {
       return refuse('The earlier revision has no Ready pod either, so going back would not help.');
 
     const good = serving ?? earlier[0];
+    if (!serving && isAsStuck(good, chain))
+      return refuse(`Revision ${revisionOf(good)} asks for the same, and would be just as stuck.`);
     const images = imagesOf(good).filter((image) => !imagesOf(current).includes(image));
     const evidence = serving
       ? `That revision still has ${plural(serving.status.readyReplicas ?? 0, 'Ready pod')}.`

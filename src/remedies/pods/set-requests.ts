@@ -4,24 +4,14 @@ import type { Container, Pod, PodSpec } from '../../cluster/objects/pod.ts';
 import type { Workload } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { podsOf } from '../../diagnosis/pods/workloads.ts';
-import { amountOf, formatAmount } from '../../diagnosis/quantity.ts';
+import { type Amounts, amountOf } from '../../diagnosis/quantity.ts';
 import { effectiveRequests, requestsOf } from '../../diagnosis/scheduling/requests.ts';
 import { freeOn } from '../../diagnosis/scheduling/room.ts';
 import { survey } from '../../diagnosis/scheduling/survey.ts';
-import { listed } from '../../text/phrases.ts';
 import { refuse, type Remedy } from '../remedy.ts';
-import { patch } from '../writes/patch.ts';
-import {
-  editableWorkloadOf,
-  fitWith,
-  POD_SPEC,
-  podIn,
-  rolloutEffect,
-  TEMPLATE_RIGHTS,
-} from './template.ts';
-
-/** Quantities by resource, as they will be written. */
-type Requests = Record<string, string>;
+import { amountsLine, typedQuantities } from '../typed-amounts.ts';
+import { fitWith, podBehind, willFit } from './stuck-pod.ts';
+import { editableWorkloadOf, editTemplate, specWith, TEMPLATE_RIGHTS } from './template.ts';
 
 const MEBIBYTE = 2 ** 20;
 /** Suggestions are rounded down to these, so that a plan does not change with every pod that comes and goes. */
@@ -42,7 +32,7 @@ export const setRequests: Remedy = {
 
   plan(situation) {
     const { snapshot } = situation;
-    const pod = podIn(situation);
+    const pod = podBehind(situation);
     if (!pod) return undefined;
     const { shelves, obstacles } = survey(pod, snapshot);
     const short = obstacles.flatMap(({ type, constraint: { subject = '' } }) =>
@@ -66,12 +56,11 @@ export const setRequests: Remedy = {
     }
 
     const suggested = suggestion(pod, container, short, shelves[0].nearest, snapshot);
-    const value = situation.input?.trim() ?? textOf(suggested);
+    const value = situation.input?.trim() || amountsLine(suggested);
     const input = { label: `Requests of container ${container.name}`, value };
-    const isDrastic = short.some(
-      (one) => amountOf(one, suggested[one]) < requestOf(container, one) / 2,
-    );
-    if (situation.input === undefined && isDrastic)
+    const isDrastic = short.some((one) => (suggested[one] ?? 0) < requestOf(container, one) / 2);
+    const isTyped = Boolean(situation.input?.trim());
+    if (!isTyped && isDrastic)
       return refuse(
         'To fit, the request would be cut by more than half. Enter a value that its owner stands by.',
         input,
@@ -82,42 +71,32 @@ export const setRequests: Remedy = {
         other.spec.nodeName &&
         isDeepStrictEqual(effectiveRequests(other.spec), effectiveRequests(pod.spec)),
     );
-    if (situation.input === undefined && runsElsewhere)
+    if (!isTyped && runsElsewhere)
       return refuse(
         'Other replicas run with this request, so it is room that is lacking. Enter a value to lower it anyway.',
         input,
       );
-    const requests = parseRequests(value, container);
+    const requests = typedQuantities(value, suggested, [...STEPS.keys()]);
     if (typeof requests === 'string') return refuse(requests, input);
+    const fault = faultIn(requests, container);
+    if (fault) return refuse(fault, input);
 
-    const resources = {
-      ...container.resources,
-      requests: { ...container.resources.requests, ...requests },
-    };
-    const resized = pod.spec[list].map((one) => (one === container ? { ...one, resources } : one));
-    const spec = { ...pod.spec, [list]: resized };
+    const at = [list, { where: { name: container.name } }, 'resources', 'requests'];
+    const pairs = Object.entries(requests);
+    const changes = pairs.map(([resource, to]) => ({ path: [...at, resource], to }));
+    const spec = specWith(pod, changes);
     const nodes = fitWith(pod, spec, snapshot);
     if (typeof nodes === 'string') return refuse(nodes, input);
 
-    const at = [...POD_SPEC, list, { where: { name: container.name } }, 'resources', 'requests'];
-    const sets = Object.entries(requests).map(([resource, to]) => ({
-      path: [...at, resource],
-      to,
-    }));
+    const { writes, rollout } = editTemplate(pod, workload, changes, snapshot);
     return {
-      title: `Set the requests of ${container.name} in ${name} to ${textOf(requests)}`,
-      effect: `${rolloutEffect(workload, nodes)}${shortfall(workload, spec, nodes, snapshot)} A pod that uses more than it requests is slowed or evicted first.`,
-      writes: [patch(workload, snapshot, ...sets)],
+      title: `Set the requests of ${container.name} in ${name} to ${pairs.map((pair) => pair.join('=')).join(' ')}`,
+      effect: `${willFit(nodes)} ${rollout}${shortfall(workload, spec, nodes, snapshot)} A pod that uses more than it requests is slowed or evicted first.`,
+      writes,
       input,
     };
   },
 };
-
-function textOf(requests: Requests): string {
-  return Object.entries(requests)
-    .map((pair) => pair.join('='))
-    .join(' ');
-}
 
 /** The most that the container could ask for on the nearest node. */
 function suggestion(
@@ -126,36 +105,27 @@ function suggestion(
   short: string[],
   node: Node,
   snapshot: Snapshot,
-): Requests {
+): Amounts {
   const total = effectiveRequests(pod.spec);
   const entries = short.map((resource) => {
     const excess = (total[resource] ?? 0) - freeOn(node, resource, snapshot);
     const step = STEPS.get(resource) ?? 1;
     const steps = Math.max(0, Math.floor((requestOf(container, resource) - excess) / step));
-    return [resource, formatAmount(resource, steps * step)] as const;
+    return [resource, steps * step] as const;
   });
   return Object.fromEntries(entries);
 }
 
-/** The requests, or what is wrong with them. */
-function parseRequests(text: string, { resources }: Container): Requests | string {
-  const requests: Requests = {};
-  for (const pair of text
-    .split(/\s*[=:]\s*/)
-    .join('=')
-    .split(/[\s,]+/)) {
-    const [, resource = '', quantity = ''] = /^([^=]+)=([^=]+)$/.exec(pair) ?? [];
+function faultIn(requests: Record<string, string>, { resources }: Container): string | undefined {
+  for (const [resource, quantity] of Object.entries(requests)) {
     const amount = amountOf(resource, quantity);
-    if (!STEPS.has(resource) || amount <= 0)
-      return `Enter requests for ${listed([...STEPS.keys()])} like this: cpu=500m memory=2Gi.`;
     if (resource !== 'cpu' && amount < MEBIBYTE)
-      return `${pair} is less than 1Mi. Mebibytes are written Mi, as in 512Mi.`;
+      return `${resource}=${quantity} is less than 1Mi. Mebibytes are written Mi, as in 512Mi.`;
     const limit = resources.limits[resource];
     if (limit !== undefined && amount > amountOf(resource, limit))
-      return `${pair} is above the container's limit of ${limit}.`;
-    requests[resource] = quantity;
+      return `${resource}=${quantity} is above the container's limit of ${limit}.`;
   }
-  return requests;
+  return undefined;
 }
 
 /** A sentence when one pod would fit but not all that wait. */

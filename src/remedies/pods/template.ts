@@ -1,5 +1,5 @@
-import type { Node } from '../../cluster/objects/node.ts';
-import { controllerOf, namesOf } from '../../cluster/objects/object.ts';
+/** A pod's own spec cannot be changed, so its fixes go to the template that it came from. */
+import { controllerOf } from '../../cluster/objects/object.ts';
 import { type Pod, Pods, type PodSpec } from '../../cluster/objects/pod.ts';
 import {
   DaemonSets,
@@ -9,22 +9,29 @@ import {
 } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { workloadNameOf } from '../../diagnosis/owners.ts';
-import { nodesThatFit } from '../../diagnosis/scheduling/fit.ts';
-import { survey } from '../../diagnosis/scheduling/survey.ts';
-import { listed } from '../../text/phrases.ts';
-import { type Refusal, refuse, type Remedy, type Situation } from '../remedy.ts';
+import { MINUTE } from '../../text/duration.ts';
+import { type Refusal, refuse, type Remedy } from '../remedy.ts';
+import { deletion } from '../writes/delete.ts';
+import { applyChange, type Change } from '../writes/fields.ts';
+import { patch } from '../writes/patch.ts';
+import type { Write } from '../writes/registry.ts';
+import { targetOf } from '../writes/write.ts';
 
 const EDITABLE = [Deployments, StatefulSets, DaemonSets];
+/** A running controller sees an edit within a second. */
+const OBSERVED_WITHIN_MS = MINUTE;
 
-export const POD_SPEC = ['spec', 'template', 'spec'];
-export const TEMPLATE_RIGHTS: Remedy['needs'] = EDITABLE.map((kind) => ({ kind, verb: 'patch' }));
+export const TEMPLATE_RIGHTS: Remedy['needs'] = [
+  ...EDITABLE.map((kind) => ({ kind, verb: 'patch' as const })),
+  { kind: Pods, verb: 'delete' },
+];
 
-export function podIn({ link, snapshot }: Situation): Pod | undefined {
-  const { kind, metadata } = link.object;
-  return kind === 'Pod' ? snapshot.get(Pods, metadata.name, metadata.namespace) : undefined;
+/** Below a StatefulSet's partition, a pod comes back at its old revision. */
+export function isBelowPartition({ metadata }: Pod, { spec }: Workload): boolean {
+  const ordinal = Number(/\d+$/.exec(metadata.name)?.[0]);
+  return ordinal < (spec.updateStrategy.rollingUpdate.partition ?? 0);
 }
 
-/** The workload whose template an edit must go to, since a pod's own spec cannot be changed. */
 export function editableWorkloadOf(pod: Pod, snapshot: Snapshot): Workload | Refusal {
   if (!controllerOf(pod))
     return refuse('The pod has no controller, and its spec cannot be edited.');
@@ -34,25 +41,66 @@ export function editableWorkloadOf(pod: Pod, snapshot: Snapshot): Workload | Ref
     return refuse(`The pod comes from ${kind} ${name}. Make the change where that is defined.`);
   const workload = snapshot.get(editable, name, pod.metadata.namespace);
   if (!workload) return refuse(`${kind} ${name} cannot be read.`);
-  return workload.spec.paused
-    ? refuse(`${name} is paused, so an edit would not roll out.`)
-    : workload;
+  if (workload.spec.paused) return refuse(`${name} is paused, so an edit would not roll out.`);
+  if (isBelowPartition(pod, workload))
+    return refuse(`The pod is below the partition of ${name}, so an edit would not reach it.`);
+  return workload;
 }
 
-/** The nodes that the pod would fit with another spec, or what would still be in its way. */
-export function fitWith(pod: Pod, spec: PodSpec, snapshot: Snapshot): Node[] | string {
-  const changed = { ...pod, spec };
-  const nodes = nodesThatFit(changed, snapshot);
-  if (nodes.length > 0) return nodes;
-  const { shelves, obstacles } = survey(changed, snapshot);
-  const nearest = shelves[0]?.nearest.metadata.name;
-  if (!nearest) return 'No node can be seen, so whether the pod would fit is unknown.';
-  return `The pod would still fit no node: ${nearest} ${listed(obstacles.map(({ text }) => text))}.`;
+export interface TemplateEdit {
+  writes: Write[];
+  /** What the edit does to the workload's pods, as a sentence. */
+  rollout: string;
 }
 
-export function rolloutEffect({ kind, metadata, spec }: Workload, nodes: Node[]): string {
-  const fits = `The new pod will fit ${listed(namesOf(nodes))}.`;
-  if (kind === 'StatefulSet' || spec.updateStrategy.type === 'OnDelete')
-    return `${fits} A ${kind} may keep its Pending pod until that is recreated; then ${metadata.name} rolls out.`;
-  return `${fits} Every pod of ${metadata.name} is replaced in a rollout.`;
+/** `changes` are within the pod spec. */
+export function editTemplate(
+  pod: Pod,
+  workload: Workload,
+  changes: readonly Change[],
+  snapshot: Snapshot,
+): TemplateEdit {
+  const sets = changes.map(({ path, to }) => ({ path: ['spec', 'template', 'spec', ...path], to }));
+  const edit = patch(workload, snapshot, ...sets);
+  const { name } = workload.metadata;
+  const isManual = workload.spec.updateStrategy.type === 'OnDelete';
+  if (workload.kind !== 'StatefulSet' && !isManual)
+    return { writes: [edit], rollout: `Every pod of ${name} is replaced in a rollout.` };
+
+  // Such a controller keeps a stuck pod, and remakes it unchanged until it has seen the edit.
+  const target = targetOf(workload, snapshot);
+  const others = isManual ? 'change only when they are deleted' : 'follow in a rollout';
+  return {
+    writes: [
+      edit,
+      { type: 'wait', target, until: 'observed', withinMs: OBSERVED_WITHIN_MS },
+      deletion(pod, snapshot, { toRemake: true, unscheduled: !pod.spec.nodeName }),
+    ],
+    rollout: `${pod.metadata.name} is then recreated, with its claims kept. The other pods of ${name} ${others}.`,
+  };
+}
+
+/** Sets entries of the node selector, and gives a pod as it would then be. Undefined removes one. */
+export function reselect(
+  pod: Pod,
+  entries: Record<string, string | undefined>,
+  snapshot: Snapshot,
+): (TemplateEdit & { workload: Workload; pod: Pod }) | Refusal {
+  const workload = editableWorkloadOf(pod, snapshot);
+  if ('refused' in workload) return workload;
+  const name = `${workload.kind} ${workload.metadata.name}`;
+  const written = workload.spec.template.spec.nodeSelector;
+  const differs = Object.keys(entries).find((key) => written[key] !== pod.spec.nodeSelector[key]);
+  if (differs)
+    return refuse(`The pod's ${differs} selector is not what the template of ${name} says.`);
+
+  const changes = Object.entries(entries).map(([key, to]) => ({ path: ['nodeSelector', key], to }));
+  const spec = specWith(pod, changes);
+  return { ...editTemplate(pod, workload, changes, snapshot), workload, pod: { ...pod, spec } };
+}
+
+export function specWith(pod: Pod, changes: readonly Change[]): PodSpec {
+  const spec = JSON.parse(JSON.stringify(pod.spec)) as PodSpec;
+  for (const change of changes) applyChange(spec, change);
+  return spec;
 }

@@ -16,8 +16,8 @@ import type { Segment } from '../writes/fields.ts';
 import { patch } from '../writes/patch.ts';
 import type { Wait } from '../writes/wait.ts';
 import { targetOf } from '../writes/write.ts';
-import { podBehind } from './pending-pod.ts';
-import { amountsLine, editedAmounts } from './typed-amounts.ts';
+import { podBehind } from '../pods/stuck-pod.ts';
+import { amountsLine, editedAmounts } from '../typed-amounts.ts';
 
 /** The recommender runs once a minute. */
 const NEW_TARGET_WITHIN_MS = 3 * MINUTE;
@@ -114,6 +114,8 @@ export const capVpa: Remedy = {
     const pod = podBehind(situation);
     const { vpa, excesses = [] } = (pod && inflationOf(pod, snapshot)) ?? {};
     if (!pod || !vpa) return refuse('The VerticalPodAutoscaler cannot be read.');
+    if (excesses.some(({ largest }) => largest === 0))
+      return refuse('No node can be seen, so the right cap is unknown.');
     const replacer = replacerOf(pod, snapshot);
     if ('refused' in replacer) return replacer;
 
@@ -159,7 +161,7 @@ export const capVpa: Remedy = {
       writes: [
         ...(edits.length > 0 ? [patch(vpa, snapshot, ...edits)] : []),
         newTarget(vpa, excesses, caps, snapshot),
-        ...pods.map((each) => deletion(each, snapshot, { unscheduled: true })),
+        ...pods.map((each) => deletion(each, snapshot, { toRemake: true, unscheduled: true })),
       ],
       irreversible: true,
     };

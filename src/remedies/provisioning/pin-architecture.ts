@@ -7,9 +7,8 @@ import { nodesThatFit } from '../../diagnosis/scheduling/fit.ts';
 import { meets } from '../../diagnosis/selectors.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { listed } from '../../text/phrases.ts';
-import { TEMPLATE_RIGHTS } from '../pods/template.ts';
+import { reselect, TEMPLATE_RIGHTS } from '../pods/template.ts';
 import { refuse, type Remedy } from '../remedy.ts';
-import { reselect } from './reselect.ts';
 
 export const pinArchitecture: Remedy = {
   id: 'pin-architecture',

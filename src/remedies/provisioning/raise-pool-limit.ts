@@ -15,8 +15,8 @@ import { MINUTE } from '../../text/duration.ts';
 import { listed } from '../../text/phrases.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { patch } from '../writes/patch.ts';
-import { podBehind } from './pending-pod.ts';
-import { amountsLine, editedAmounts } from './typed-amounts.ts';
+import { podBehind } from '../pods/stuck-pod.ts';
+import { amountsLine, editedAmounts } from '../typed-amounts.ts';
 
 /** A pool that keeps filling up has a runaway workload, which a higher limit would only pay for. */
 const MOST_RAISES = 3;

@@ -13,9 +13,8 @@ import {
 } from '../../diagnosis/provisioning/requirements.ts';
 import { effectiveRequests } from '../../diagnosis/scheduling/requests.ts';
 import { MINUTE } from '../../text/duration.ts';
-import { TEMPLATE_RIGHTS } from '../pods/template.ts';
+import { reselect, TEMPLATE_RIGHTS } from '../pods/template.ts';
 import { refuse, type Remedy } from '../remedy.ts';
-import { reselect } from './reselect.ts';
 
 /** These providers label a machine `<node class group>/instance-family`. */
 const FAMILY_GROUPS = new Set([

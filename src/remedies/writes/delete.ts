@@ -1,4 +1,5 @@
 import type { ClusterApi } from '../../cluster/api/api.ts';
+import { hasStatus } from '../../cluster/api/errors.ts';
 import type { KubeObject } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { valueAt } from './fields.ts';
@@ -19,19 +20,22 @@ export interface Delete {
   force?: boolean;
   /** Only while the pod has no node, so that one which has started meanwhile is spared. */
   unscheduled?: boolean;
+  /** The aim is a new pod, so one that something else has replaced meanwhile is no fault. */
+  toRemake?: boolean;
 }
 
 export function deletion(
   object: KubeObject,
   snapshot: Snapshot,
-  how: Pick<Delete, 'force' | 'unscheduled'> = {},
+  how: Pick<Delete, 'force' | 'unscheduled' | 'toRemake'> = {},
 ): Delete {
   return { type: 'delete', target: targetOf(object, snapshot), ...how };
 }
 
-async function send(write: Delete, api: ClusterApi, dryRun: boolean): Promise<void> {
-  const { target, force, unscheduled } = write;
-  const object = await requireTarget(target, api);
+async function request(write: Delete, api: ClusterApi, dryRun: boolean): Promise<void> {
+  const { target, force, unscheduled, toRemake } = write;
+  const object = await (toRemake ? fetchTarget : requireTarget)(target, api);
+  if (!object) return;
   if (unscheduled && valueAt(object, ['spec', 'nodeName']))
     throw new Precondition(`${refOfTarget(target)} has been scheduled`);
   const resourceVersion = unscheduled ? object.metadata.resourceVersion : undefined;
@@ -41,6 +45,16 @@ async function send(write: Delete, api: ClusterApi, dryRun: boolean): Promise<vo
     gracePeriodSeconds: force ? 0 : undefined,
     dryRun: dryRun ? ['All'] : undefined,
   });
+}
+
+async function send(write: Delete, api: ClusterApi, dryRun: boolean): Promise<void> {
+  try {
+    await request(write, api, dryRun);
+  } catch (error) {
+    // A controller that sees the same edit races this request to the pod.
+    const isRaced = write.toRemake && hasStatus(error, 404, 409);
+    if (!isRaced || !(await deleteType.happened(write, api))) throw error;
+  }
 }
 
 export const deleteType: WriteType<Delete> = {
@@ -60,6 +74,8 @@ export const deleteType: WriteType<Delete> = {
       object.metadata as KubeObject['metadata'];
     return force ? deletionGracePeriodSeconds === 0 : deletionTimestamp !== undefined;
   },
+
+  needsNoUndo: ({ toRemake }) => toRemake === true,
 
   simulate: (_, object) => ({ object, removed: true }),
 };

@@ -15,14 +15,18 @@ import {
 export interface Wait {
   type: 'wait';
   target: Target;
-  /** Quantities that must all have come down. */
-  until: { path: Segment[]; atMost: string }[];
+  /** That the controller has seen the latest spec, or quantities that must all have come down. */
+  until: 'observed' | { path: Segment[]; atMost: string }[];
   withinMs: number;
 }
 
 const POLL_MS = SECOND;
 
 function isOver({ until }: Wait, object: unknown): boolean {
+  if (until === 'observed') {
+    const seen = valueAt(object, ['status', 'observedGeneration']);
+    return seen !== undefined && seen === valueAt(object, ['metadata', 'generation']);
+  }
   return until.every(({ path, atMost }) => {
     const value = parseQuantity(valueAt(object, path) as string | number | undefined);
     return value !== undefined && value <= (parseQuantity(atMost) ?? 0);
@@ -30,6 +34,7 @@ function isOver({ until }: Wait, object: unknown): boolean {
 }
 
 function goalOf({ until }: Wait): string {
+  if (until === 'observed') return 'the controller has seen the edit';
   return until.map(({ path, atMost }) => `${pathText(path)} is at most ${atMost}`).join(' and ');
 }
 
@@ -56,4 +61,6 @@ export const waitType: WriteType<Wait> = {
   },
 
   happened: async (wait, api) => isOver(wait, await fetchTarget(wait.target, api)),
+
+  needsNoUndo: () => true,
 };

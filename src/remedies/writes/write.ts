@@ -65,6 +65,8 @@ export interface WriteType<W extends { target: Target }> {
   versionOf?(write: W, object: RawObject | undefined): string;
   /** The write that takes this one back. */
   reverse?(write: W): W;
+  /** Whether the plan's other writes can be taken back without it. */
+  needsNoUndo?(write: W): boolean;
   simulate?(write: W, object: KubeObject): Edit;
   /** Whether it edits what a GitOps tool or an operator would put back. */
   editsSpec?(write: W): boolean;
