@@ -97,7 +97,8 @@ causes:
   provisioner-silent:
     why: >-
       Claim {{ name }} waits for provisioner {{ provisioner }} (StorageClass {{ className }}), which
-      {{ started ? "has begun and not finished" : "has not answered. Its CSI driver is probably not installed or not running" }}.
+      {{ started == null ? "has made no volume. Its CSI driver may be missing, down or failing" :
+      started ? "has begun and not finished" : "has not answered. Its CSI driver is probably not installed or not running" }}.
     end: no answer from the provisioner
     for: 10m
     steps:

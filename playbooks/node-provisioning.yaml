@@ -2,7 +2,9 @@ id: node-provisioning
 summary: A pod waits for a node that Karpenter, Cloudfleet or cluster-autoscaler cannot plan.
 causes:
   needs-new-node:
-    why: '{{ workload }} fits no existing node.'
+    why: >-
+      {{ workload }} {{ size(asks) > 0 ? "asks for" : "" }} {{ asks }}{{ size(asks) > 0 ? ", and" : "" }}
+      fits no existing node{{ refused == null ? "" : " (" + refused + ")" }}.
     steps:
       - text: An existing node has room for the pod
         check: 'false'
@@ -30,7 +32,7 @@ causes:
   pool-limit-reached:
     why: >-
       {{ cloudfleet ? "The Fleet behind NodePool" : "NodePool" }} {{ pool }}
-      {{ size(usage) == 0 ? "is at its limit" : "uses" }} {{ usage }}, and a whole new machine for
+      {{ size(usage) == 0 ? "is at its limit" : "uses " }}{{ usage }}, and a whole new machine for
       the pod does not fit under that.
     end: pool limit
     steps:
@@ -120,6 +122,7 @@ causes:
       more than {{ size(types) > 0 ? "Karpenter expects to be free on" : "any instance type has" }}
       {{ size(types) > 0 ? types : [pool == null ? "on offer" : "in NodePool " + pool] }}{{ size(types) > 0 && pool != null ? ", all that NodePool " + pool + " allows it" : "" }}{{ size(sizing) > 0 ? ", which requires " : "" }}{{ sizing }}.
       {{ real == null ? "" : "A real one has " + real + ", but Karpenter deducts an assumed memory overhead (7.5% by default) first." }}
+      {{ pool == null ? "The NodePools cannot be seen, and one that is at its limit gives the same message." : "" }}
     end: no machine is large enough
     steps:
       - text: An allowed instance type can hold the pod beside its DaemonSets
@@ -150,7 +153,7 @@ causes:
 
   karpenter-silent:
     why: >-
-      NodePool {{ pool }} is ready, within its limits and allows the pod (requests: {{ requests }}),
+      NodePool {{ pool }} is ready, within its limits and allows the pod,
       yet no NodeClaim is under way and no event says why.
     end: no NodeClaim
     steps:
@@ -166,6 +169,13 @@ causes:
       - text: Karpenter is running
         check: 'false'
         command: kubectl get pods -A -l app.kubernetes.io/name=karpenter
+
+  no-node-pool:
+    why: Karpenter runs but has no NodePool, so it adds no node.
+    steps:
+      - text: A NodePool exists
+        check: 'false'
+        command: kubectl get nodepools
 
   node-group-at-maximum:
     why: 'cluster-autoscaler will add no node, because a size limit is reached: {{ limits }}.'

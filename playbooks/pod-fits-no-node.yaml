@@ -10,7 +10,8 @@ symptoms:
 causes:
   no-node-has-label:
     why: >-
-      {{ workload }} selects nodes with {{ wants }}, and no node has that label.
+      The {{ subject != null && subject in selected ? "node selector" : "required node affinity" }} of {{ workload }} asks for
+      {{ wants }}, and no node has that label.
       {{ meant != null ? "Did you mean " + meant + "?" : size(values) > 0 ? "Its values are" : "" }}
       {{ meant == null ? values : "" }}{{ meant == null && size(values) > 0 ? "." : "" }}
       {{ also != null ? "The nearest node, " + node + ", also " + also + "." : "" }}
@@ -28,7 +29,7 @@ causes:
 
   impossible-together:
     why: >-
-      {{ workload }} needs a node with {{ needs }}. Each can be met, but none of the {{ total }}
+      {{ workload }} needs a node with {{ needs }}. Each node selector or affinity can be met, but none of the {{ total }}
       nodes meets them together.
     end: no matching node
     steps: &steps
@@ -55,7 +56,9 @@ causes:
   resource-not-offered:
     why: >-
       {{ workload }} requests {{ wants }}, but no node{{ place == "" ? "" : " with " + place }}
-      offers {{ subject }}. {{ rest }}
+      offers it (Insufficient {{ subject }}).
+      {{ subject.contains("/") ? "Either none has the hardware, or its device plugin does not advertise it." : "" }}
+      {{ rest }}
     end: no node offers it
     steps:
       - *fits
@@ -65,7 +68,7 @@ causes:
 
   taint-not-tolerated:
     why: >-
-      {{ workload }} is kept off by a taint: {{ node }} {{ lack }}{{ alike > 1 ? ", and " +
+      {{ workload }} lacks a toleration: {{ node }} {{ lack }}{{ alike > 1 ? ", and " +
       plural(alike - 1, "other node is", "other nodes are") + " tainted too" : "" }}.
       {{ place == "" ? "" : "It can only use nodes with " + place + "." }} {{ rest }}
     end: taint not tolerated
@@ -76,7 +79,8 @@ causes:
 
   request-exceeds-nodes:
     why: >-
-      {{ workload }} requests {{ wants }}, more than any usable node has even when empty:
+      Insufficient {{ subject }}: {{ workload }} requests {{ wants }}{{ origin == null ? "" : " (" + origin + ")" }},
+      more than any usable node has even when empty:
       {{ node }} {{ lack }}. {{ rest }}
     end: request too large
     steps: *steps
@@ -86,30 +90,37 @@ causes:
 
   nodes-full:
     why: >-
-      {{ workload }} requests {{ wants }}, and no usable node{{ place == "" ? "" : " with " + place }}
-      has that much free. The nearest, {{ node }}, {{ lack }}. {{ rest }}
+      Insufficient {{ subject }}: {{ workload }} requests {{ wants }}{{ origin == null ? "" : " (" + origin + ")" }},
+      and no usable node{{ place == "" ? "" : " with " + place }}
+      has that much free. The nearest, {{ node }}, {{ lack }}.
+      {{ oldPod == null ? rest : "The rollout's surge pod needs the place of the old pod " + oldPod + ", which stays until the new one is Ready (maxUnavailable)." }}
     end: insufficient {{ subject }}
     for: 10m
     steps:
       - *fits
       - *change
       - text: Or add a node. Requests count here, not real use
+      - &no-surge
+        when: oldPod != null
+        text: Or let the old pod go first, with maxSurge 0 and maxUnavailable 1. That is one replica fewer for a moment
     remedies: [set-requests, recreate-pod]
 
   pod-limit-reached:
     why: >-
       {{ workload }} finds no free pod slot (too many pods): {{ node }} {{ lack }}{{ alike > 1 ?
-      ", like " + string(alike - 1) + " more" : "" }}. {{ rest }}
+      ", like " + string(alike - 1) + " more" : "" }}.
+      {{ oldPod == null ? rest : "The rollout's surge pod needs the place of the old pod " + oldPod + ", which stays until the new one is Ready (maxUnavailable)." }}
     end: too many pods
     for: 10m
     steps:
       - *fits
       - *change
       - text: Or add a node. On EKS the limit follows the instance type's IP addresses
+      - *no-surge
 
   nodes-cordoned:
     why: >-
-      {{ workload }} has nowhere to go: {{ node }} {{ lack }}{{ alike > 1 ? ", like " +
+      {{ workload }} finds only unschedulable nodes: {{ node }} {{ lack }}{{ alike > 1 ? ", like " +
       string(alike - 1) + " more" : "" }}.
       {{ place == "" ? "" : "It can only use nodes with " + place + "." }} {{ rest }}
     end: node cordoned
@@ -135,12 +146,13 @@ causes:
   anti-affinity-unmet:
     why: >-
       Required pod anti-affinity rules out {{ plural(alike, "node") }} for {{ workload }}, which
-      needs {{ wants }}: {{ node }} {{ lack }}. {{ rest }}
+      needs {{ wants }}: {{ node }} {{ lack }}.
+      {{ oldPod == null ? rest : "The rollout's surge pod needs the place of the old pod " + oldPod + ", which stays until the new one is Ready (maxUnavailable)." }}
     end: anti-affinity
     steps:
       - *fits
       - *change
-      - text: If this is a rollout's extra pod, set maxSurge to 0 and maxUnavailable to 1
+      - *no-surge
     warnings:
       - Making the rule preferred can stall the rollout, as the old pods still repel the new ones.
 
@@ -155,7 +167,8 @@ causes:
   host-port-taken:
     why: >-
       {{ workload }} needs {{ wants }} (hostPort), which is in use on
-      {{ plural(alike, "usable node") }}: {{ node }} {{ lack }}. {{ rest }}
+      {{ plural(alike, "usable node") }}: {{ node }} {{ lack }}.
+      {{ oldPod == null ? rest : "The rollout's surge pod needs the place of the old pod " + oldPod + ", which stays until the new one is Ready (maxUnavailable)." }}
     end: host port taken
-    steps: *steps
+    steps: [*fits, *change, *no-surge]
     remedies: [recreate-pod]

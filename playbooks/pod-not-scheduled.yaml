@@ -30,6 +30,15 @@ causes:
         check: 'false'
         evidence: '{{ victim }} is Terminating'
 
+  node-joining:
+    why: Node {{ node }} is new, and would take {{ workload }} once it is Ready.
+    for: 5m
+
+  jobs-take-turns:
+    why: '{{ workload }} waits for other Jobs to finish.'
+    # Counted from when a Job's pod of its size last got a node.
+    for: 30m
+
   scheduler-silent:
     why: >-
       No scheduler has looked at {{ workload }}. {{ isDefault ?

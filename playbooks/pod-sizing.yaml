@@ -17,7 +17,7 @@ causes:
     steps:
       - text: The request fits a node
         check: 'false'
-        evidence: The largest node offers {{ largest }}
+        evidence: '{{ largest == "" ? "" : "The largest node offers " + largest }}'
         command: kubectl get pod {{ pod }} -n {{ ns }} -o jsonpath='{.spec.containers[*].resources.requests}'
       - text: The autoscaler's maxAllowed is within a node's size
         check: capped

@@ -18,6 +18,13 @@ symptoms:
     severity: warning
     # The Deployment's own progress deadline has passed already.
     for: 1m
+  pending-past-deadline:
+    title: >-
+      {{ count > 1 ? "Pods of " + string(count) + " workloads" :
+      (pods == 1 ? "A pod" : string(pods) + " pods") + " of " + ns + "/" + name }}
+      {{ placed ? "cannot start" : (count == 1 && pods == 1 ? "is" : "are") + " stuck in Pending" }}
+    severity: warning
+    for: 1m
   rollout-stalled:
     title: *stalled
     severity: warning
@@ -25,12 +32,13 @@ symptoms:
 causes:
   rollout-waiting:
     why: >-
-      The rollout of {{ name }} {{ pod != null ? "waits for pod " + pod : "has stopped with " +
-      string(updated) + " of " + string(desired) + " pods updated, and no pod shows why" }}.
+      {{ onlyPending ? "" : "The rollout of " + name + (pod != null ? " waits for pod " + pod + "." :
+      " has stopped with " + string(updated) + " of " + string(desired) + " pods updated, and no pod shows why.") }}
     steps:
       - text: The rollout is moving
+        when: '!onlyPending'
         check: 'false'
-        evidence: '{{ updated }} of {{ desired }} pods updated, {{ ready }} Ready'
+        evidence: '{{ updated }} of {{ desired }} new pods made; {{ ready }} Ready, old ones included'
         command: kubectl rollout history {{ kind }}/{{ name }} -n {{ ns }}
     remedies: [roll-back]
 

@@ -112,7 +112,7 @@ describe('a pod that fits no node', () => {
     [
       'a device that no node offers',
       'resource-not-offered',
-      /no node offers nvidia.com\/gpu/,
+      /no node offers it \(Insufficient nvidia.com\/gpu/,
       [zoned, pending('web', { requests: { 'nvidia.com/gpu': '1' } })],
     ],
     [

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { podTemplate } from '../../sandbox/cluster/builders.ts';
+import { canBeUndone } from '../../src/remedies/offers.ts';
 import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
 import {
   crashing,
@@ -104,6 +105,49 @@ describe('a stalled rollout', () => {
   );
 });
 
+describe('a Deployment past its deadline with no old pod', () => {
+  function stalled(options, earlier = options, change = (stuck) => stuck) {
+    const [web, , stuck] = pendingDeployment('web', options);
+    web.status.conditions = [
+      {
+        type: 'Progressing',
+        status: 'False',
+        reason: 'ProgressDeadlineExceeded',
+        lastTransitionTime: ago(30),
+      },
+    ];
+    const sets = [replicaSet(web, 1), replicaSet(web, 0, {}, podTemplate('web', earlier))];
+    return findingIn([nodeA, web, sets, change(stuck)]);
+  }
+  const selecting = { spec: { nodeSelector: { gpu: 'yes' } } };
+  const mounting = {
+    spec: { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] },
+    said: 'persistentvolumeclaim "data" not found',
+  };
+  const unpulled = (stuck) => ({
+    ...stuck,
+    spec: { ...stuck.spec, nodeName: 'a' },
+    status: waiting('ErrImagePull', 'not found'),
+  });
+
+  it('is told as its Pending pod', () =>
+    expect(stalled(selecting)).toMatchObject({
+      title: 'A pod of shop/web is stuck in Pending',
+      why: expect.stringMatching(/^The node selector of web/),
+      stuck: expect.arrayContaining(['Deployment/shop/web']),
+    }));
+
+  it.each([
+    ['label', selecting, undefined],
+    ['claim', mounting, undefined],
+    ['image', { image: 'web:2' }, unpulled],
+  ])('goes back only to a revision that does not need the same %s', (_, options, change) => {
+    const refusal = (earlier) => offerIn(stalled(options, earlier, change), 'roll-back').refused;
+    expect(refusal(options)).toMatch(/just as stuck/);
+    expect(refusal({})).toBeNull();
+  });
+});
+
 const offered = (id, objects, input, runs = 0) =>
   offerIn(
     findingIn([nodeA, objects], { past: { inputs: { [id]: input }, runs: { [id]: runs } } }),
@@ -145,6 +189,24 @@ describe('correcting a selector', () => {
   ])('refuses: %s', (reason, options, input) =>
     expect(offer(options, input).refused).toMatch(reason),
   );
+
+  const stateful = (updateStrategy) => {
+    const owner = workload('StatefulSet', { updateStrategy }, { replicas: 1 }, typo);
+    return offered('correct-selector', [owner, pending('web-0', { ...typo, owner })]);
+  };
+
+  it("recreates a StatefulSet's pod once the edit is seen, and can still be undone", () => {
+    const { plan, risk } = stateful();
+    expect(plan.writes).toMatchObject([
+      { type: 'patch' },
+      { type: 'wait', until: 'observed' },
+      { type: 'delete', target: { name: 'web-0' }, unscheduled: true },
+    ]);
+    expect(canBeUndone(plan, risk)).toBe(true);
+  });
+
+  it('refuses a pod that a partition keeps at its old revision', () =>
+    expect(stateful({ rollingUpdate: { partition: 1 } }).refused).toMatch(/below the partition/));
 
   it('refuses where there is no template to edit, or it would not roll out', () => {
     const [web, ...rest] = pendingDeployment('web', typo);

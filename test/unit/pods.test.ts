@@ -67,7 +67,7 @@ describe('a claim that does not bind', () => {
     ['no-default-class', /no default StorageClass/, [user(), claim(), storageClass('csi')]],
     [
       'provisioner-silent',
-      /ebs.csi.aws.com.*not answered/,
+      /ebs.csi.aws.com.*made no volume/,
       [user(), fast, storageClass('ebs.csi.aws.com')],
     ],
     [

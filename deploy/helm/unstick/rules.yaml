@@ -331,6 +331,13 @@ remedies:
   correct-selector:
     rules:
       - apiGroups:
+          - ""
+        resources:
+          - pods
+        verbs:
+          - delete
+          - get
+      - apiGroups:
           - apps
         resources:
           - daemonsets
@@ -341,6 +348,13 @@ remedies:
           - patch
   set-requests:
     rules:
+      - apiGroups:
+          - ""
+        resources:
+          - pods
+        verbs:
+          - delete
+          - get
       - apiGroups:
           - apps
         resources:
@@ -599,6 +613,13 @@ remedies:
   swap-pin-for-family:
     rules:
       - apiGroups:
+          - ""
+        resources:
+          - pods
+        verbs:
+          - delete
+          - get
+      - apiGroups:
           - apps
         resources:
           - daemonsets
@@ -634,6 +655,13 @@ remedies:
           - patch
   pin-architecture:
     rules:
+      - apiGroups:
+          - ""
+        resources:
+          - pods
+        verbs:
+          - delete
+          - get
       - apiGroups:
           - apps
         resources:

@@ -1,3 +1,4 @@
+import { Events } from '../../cluster/objects/event.ts';
 import { namesOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import {
@@ -13,6 +14,7 @@ import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { claimNamesOf } from '../deletions/claim-users.ts';
 import { eventsOf, latestWarning } from '../indexes.ts';
 import { classNameOf, mismatchOf, NO_PROVISIONER, spareVolumes } from '../scheduling/volumes.ts';
+import { gist } from './containers.ts';
 
 /** The scheduler sets this once it has chosen a node for a claim that waits for its pod. */
 const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
@@ -34,7 +36,9 @@ export function blockedByClaim(pod: Pod, said: string, snapshot: Snapshot): Bloc
     if (claim.metadata.deletionTimestamp) {
       return waitingOn(claim, { reason: because('claim-going', { claim: name }, { root }) });
     }
-    if (explainUnboundClaim(claim, snapshot) ?? lacksSpareVolume(claim, snapshot)) {
+    // With volumes out of sight, only the scheduler can tell that none is spare.
+    const mayLack = snapshot.sees(Volumes) || said.includes('persistent volumes to bind');
+    if ((mayLack ? explainWantedClaim : explainUnboundClaim)(claim, snapshot)) {
       return waitingOn(claim, { explain: explainWantedClaim });
     }
     if (
@@ -64,7 +68,8 @@ export function explainUnboundClaim(claim: Claim, snapshot: Snapshot): Blocker |
   const storageClass = snapshot.get(StorageClasses, className);
   const events = eventsOf(claim, snapshot);
   const failure = events.find(({ reason }) => reason === 'ProvisioningFailed')?.message;
-  const provisioner = storageClass?.provisioner ?? metadata.annotations[PROVISIONER];
+  // A class may name an in-tree plugin whose work has moved to a CSI driver. The claim names that.
+  const provisioner = metadata.annotations[PROVISIONER] ?? storageClass?.provisioner;
 
   if (
     !storageClass &&
@@ -78,12 +83,19 @@ export function explainUnboundClaim(claim: Claim, snapshot: Snapshot): Blocker |
   if (provisioner === NO_PROVISIONER) return noVolumeMatches(claim, snapshot);
 
   const facts = { className, provisioner };
-  if (failure) return because('provisioning-failed', { ...facts, failure }, { root: className });
+  if (failure)
+    return because(
+      'provisioning-failed',
+      { ...facts, failure: gist(failure) },
+      { root: className },
+    );
   if (!provisioner) return undefined;
   // A claim can be far older than the pod that set its provisioning off.
   const asked = events.find(({ reason }) => reason === 'ExternalProvisioning');
   const since = asked?.firstTimestamp;
-  const started = events.some(({ reason }) => reason === 'Provisioning');
+  const started = snapshot.sees(Events)
+    ? events.some(({ reason }) => reason === 'Provisioning')
+    : undefined;
   return because('provisioner-silent', { ...facts, started }, { root: provisioner, since });
 }
 

@@ -12,7 +12,14 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type Symptom, symptom } from '../blocker.ts';
 import { classNameOf } from '../scheduling/volumes.ts';
 import { rejectionOf } from './never-created.ts';
-import { explainUncreated, holdoutOf, isMidRollout, lacksPods, podsOf } from './workloads.ts';
+import {
+  explainUncreated,
+  holdoutOf,
+  isMidRollout,
+  lacksPods,
+  onlyPendingOf,
+  podsOf,
+} from './workloads.ts';
 
 /** A pod that has run is not looked for: whether its crashes matter is for its team's own alerts. */
 export function findPendingPods(snapshot: Snapshot): Symptom[] {
@@ -74,7 +81,10 @@ function stalledRollout(workload: Workload, snapshot: Snapshot): Symptom | undef
   if (!isMidRollout(workload)) return undefined;
   if (workload.kind === 'Deployment') {
     const since = conditionOf(workload, 'Progressing')?.lastTransitionTime;
-    return symptom('rollout-past-deadline', workload, since);
+    const pending = onlyPendingOf(workload, snapshot);
+    if (!pending[0]) return symptom('rollout-past-deadline', workload, since);
+    const facts = { pods: pending.length, placed: Boolean(pending[0].spec.nodeName) };
+    return symptom('pending-past-deadline', workload, since, { facts });
   }
   const holdout = holdoutOf(workload, snapshot);
   if (!holdout) return undefined;

@@ -3,13 +3,15 @@ import { controllerOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { listed } from '../../text/phrases.ts';
-import { because, type Blocker, type Facts } from '../blocker.ts';
+import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
 import { isDown, waitingOnDeadNode } from '../deletions/dead-node.ts';
 import { type Constraint, type ObstacleType, perSnapshot } from '../scheduling/constraint.ts';
 import { nodesAllowedBy, obstaclesAmong } from '../scheduling/fit.ts';
 import { labelMeantBy, valuesOfLabel } from '../scheduling/label-slips.ts';
 import { requiredLabels, requirementText } from '../scheduling/node-labels.ts';
 import type { Shelf, Survey } from '../scheduling/survey.ts';
+import { failingPluginFor } from './device-plugin.ts';
+import { ownPartIn } from './own-part.ts';
 
 const CAUSES: Record<ObstacleType, string> = {
   volume: 'volume-out-of-reach',
@@ -33,7 +35,8 @@ const answers = perSnapshot<Blocker, Survey>();
 export function explainNoFit(pod: Pod, found: Survey, snapshot: Snapshot): Blocker | undefined {
   const [shelf] = found.shelves;
   if (!shelf) return undefined;
-  const blocker = answers(snapshot, found, () => blockerFor(pod, found, shelf, snapshot));
+  const shared = answers(snapshot, found, () => blockerFor(pod, found, shelf, snapshot));
+  const blocker = { ...shared, facts: { ...shared.facts, ...ownPartIn(pod, shelf, snapshot) } };
   // Each of a DaemonSet's pods is pinned to its own node, and would be an incident of its own.
   return controllerOf(pod)?.kind === 'DaemonSet' ? { ...blocker, root: undefined } : blocker;
 }
@@ -44,6 +47,9 @@ function blockerFor(pod: Pod, found: Survey, shelf: Shelf, snapshot: Snapshot): 
   if (isPlace(constraint)) return explainNoPlace(pod, found, facts, snapshot);
 
   const reason = because(CAUSES[constraint.type], facts, { root: rootOf(found, shelf) });
+  const plugin =
+    constraint.type === 'device' && failingPluginFor(constraint.subject ?? '', snapshot);
+  if (plugin) return waitingOn(plugin, { reason });
   const lost = constraint.type === 'down' ? nearest : nodeThatWouldDo(found);
   return lost && isDown(lost) ? waitingOnDeadNode(lost, { reason }) : reason;
 }
@@ -54,7 +60,7 @@ function isPlace({ type }: Constraint): boolean {
 }
 
 /** A node that the pod would fit if only it were healthy. */
-function nodeThatWouldDo({ shelves, constraints }: Survey): Node | undefined {
+export function nodeThatWouldDo({ shelves, constraints }: Survey): Node | undefined {
   const node = shelves.find(({ constraint }) => constraint.type === 'down')?.nearest;
   return node && obstaclesAmong(constraints, node).length === 1 ? node : undefined;
 }
@@ -101,7 +107,7 @@ function factsOf(found: Survey, { constraint, nearest, count }: Shelf, snapshot:
     total: snapshot.list(Nodes).length,
     wants: constraint.wants,
     subject: constraint.subject,
-    place: placeText(constraints),
+    place: placeText(constraints).replace('metadata.name=', 'the name '),
     obstacles: listed(
       obstacles.map(({ text }) => text),
       Infinity,

@@ -3,10 +3,13 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { claimNamesOf } from '../deletions/claim-users.ts';
 import { formatAmount } from '../quantity.ts';
-import { DISTANCE } from '../scheduling/constraint.ts';
 import { constraintsOf } from '../scheduling/fit.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
-import type { SchedulerMessage, Verdict } from '../scheduling/scheduler-message.ts';
+import {
+  nearestFirst,
+  type SchedulerMessage,
+  type Verdict,
+} from '../scheduling/scheduler-message.ts';
 
 /** Reasons that the model has no objects for. */
 const BEYOND_THE_MODEL: [RegExp, string][] = [
@@ -16,12 +19,6 @@ const BEYOND_THE_MODEL: [RegExp, string][] = [
   [/enough free storage/, 'no-storage-capacity'],
   [/cannot allocate all claims|resourceclaim/i, 'devices-not-allocated'],
 ];
-
-/** What the model does not cover comes late among the scheduler's filters, so it is the nearest miss. */
-export function nearestFirst({ verdicts }: SchedulerMessage): Verdict[] {
-  const distanceOf = ({ type }: Verdict): number => (type ? DISTANCE[type] : 0);
-  return verdicts.toSorted((a, b) => distanceOf(a) - distanceOf(b));
-}
 
 /** The scheduler's own account, with what the pod asks for set beside each reason. */
 export function explainFromMessage(pod: Pod, said: SchedulerMessage, snapshot: Snapshot): Blocker {

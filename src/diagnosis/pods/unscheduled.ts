@@ -6,11 +6,16 @@ import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { eventsOf, podsOn } from '../indexes.ts';
 import { explainProvisioning } from '../provisioning/explain-provisioning.ts';
 import { explainInflatedRequest } from '../provisioning/vpa.ts';
-import { parseSchedulerMessage, type SchedulerMessage } from '../scheduling/scheduler-message.ts';
+import {
+  nearestFirst,
+  parseSchedulerMessage,
+  type SchedulerMessage,
+} from '../scheduling/scheduler-message.ts';
 import { type Survey, survey } from '../scheduling/survey.ts';
 import { blockedByClaim } from './claims.ts';
 import { explainNoFit } from './no-fit.ts';
-import { explainFromMessage, nearestFirst } from './scheduler-verdict.ts';
+import { roomComingFor } from './room-coming.ts';
+import { explainFromMessage } from './scheduler-verdict.ts';
 
 const DEFAULT_SCHEDULER = 'default-scheduler';
 /** Kueue holds pods at a gate for as long as their queue is full. */
@@ -85,7 +90,9 @@ function explainRefused(pod: Pod, message: string, snapshot: Snapshot): Blocker 
   const said = parseSchedulerMessage(message);
   const found = survey(pod, snapshot);
   const fromObjects = isWhole(found, said, snapshot) && explainNoFit(pod, found, snapshot);
-  return fromObjects || explainFromMessage(pod, said, snapshot);
+  if (!fromObjects) return explainFromMessage(pod, said, snapshot);
+  const reason = roomComingFor(pod, found, snapshot);
+  return reason ? waitingOn(pod, { reason, explain: () => fromObjects }) : fromObjects;
 }
 
 /** Whether the objects at hand can be trusted over the scheduler, which saw all of them. */

@@ -75,6 +75,16 @@ export function holdoutOf(workload: Workload, snapshot: Snapshot): Pod | undefin
   );
 }
 
+/** With no old pod to replace, a Deployment's Pending pods are the news, and not its rollout. */
+export function onlyPendingOf(workload: Workload, snapshot: Snapshot): Pod[] {
+  if (workload.kind !== 'Deployment' || updatedOf(workload) < (workload.status.replicas ?? 0))
+    return [];
+  const unready = podsOf(workload, snapshot).filter(
+    (pod) => !isReady(pod) && !pod.metadata.deletionTimestamp,
+  );
+  return unready.every(({ status }) => status.phase === 'Pending') ? unready : [];
+}
+
 /** Why a controller cannot create its pods. */
 export function explainUncreated(workload: Workload, snapshot: Snapshot): Blocker | undefined {
   const hasCondition = workload.kind === 'Deployment' || workload.kind === 'ReplicaSet';
@@ -98,6 +108,7 @@ export function explainWorkload(workload: Workload, snapshot: Snapshot): Blocker
     desired: desiredOf(workload),
     ready: podsOf(workload, snapshot).filter(isReady).length,
     pod: holdout?.metadata.name,
+    onlyPending: onlyPendingOf(workload, snapshot).length > 0,
   });
   return holdout ? waitingOn(holdout, { reason }) : reason;
 }

@@ -9,7 +9,6 @@ import type { Amounts } from '../quantity.ts';
 import { requirementText } from '../scheduling/node-labels.ts';
 import { meets } from '../selectors.ts';
 import { isCloudfleet } from './cloudfleet.ts';
-import { amountText, amountTexts, holds, knownMachines, type Machine } from './machines.ts';
 import {
   ARCH,
   INSTANCE_TYPE,
@@ -131,58 +130,5 @@ export function explainCombination(request: Request, isTopology: boolean): Block
     constraints: listed([...own, ...ofPool], MOST_CONSTRAINTS),
     confirmed: refusal !== '',
     refusal,
-  });
-}
-
-/** The only instance types that the pod and the pool leave, where they name any. */
-function allowedTypes({ wanted, pool }: Request): string[] {
-  return pinnedValues([...wanted, ...(pool ? requirementsOfPool(pool) : [])], INSTANCE_TYPE);
-}
-
-/** Karpenter's default for what a hypervisor keeps. It plans with that, and not with what nodes show. */
-const ASSUMED_MEMORY_OVERHEAD = 0.075;
-
-/** Whether nodes show that every allowed type is too small. */
-export function outgrowsAllowedTypes(request: Request, snapshot: Snapshot): boolean {
-  const { requests, refusal } = request;
-  const types = allowedTypes(request);
-  // Where Karpenter has spoken, its own words say whether the margin matters.
-  const margin = refusal ? 0 : ASSUMED_MEMORY_OVERHEAD;
-  const isTooSmall = ({ room, capacity }: Machine): boolean =>
-    !holds({ ...room, memory: (room.memory ?? 0) - (capacity.memory ?? 0) * margin }, requests);
-  const machines = snapshot.memo(knownMachines);
-  return (
-    types.length > 0 &&
-    types.every((type) => machines.some((machine) => machine.type === type && isTooSmall(machine)))
-  );
-}
-
-/** `daemonset overhead={"cpu":"100m","pods":"2"}`, which Karpenter reports up to 1.4. */
-function daemonOverheadIn(refusal: string): string[] {
-  const overhead = /daemonset overhead=\{([^}]*)\}/.exec(refusal)?.[1] ?? '';
-  return [...overhead.matchAll(/"(cpu|memory)":"([^"]+)"/g)].map(
-    ([, resource, quantity]) => `${quantity} ${resource}`,
-  );
-}
-
-export function explainOversize(request: Request, snapshot: Snapshot): Blocker {
-  const { pod, pool, requests } = request;
-  const types = allowedTypes(request);
-  const real = snapshot
-    .memo(knownMachines)
-    .find(({ type = '', room }) => types.includes(type) && holds(room, requests));
-  const sizing = (pool ? requirementsOfPool(pool) : []).filter(({ key }) =>
-    /\/(?:instance|sku)-(?!type)/.test(key),
-  );
-  return because('request-exceeds-instances', {
-    pod: pod.metadata.name,
-    podNs: pod.metadata.namespace,
-    pool: pool?.metadata.name,
-    need: listed(amountTexts(requests), Infinity),
-    daemons: daemonOverheadIn(request.refusal),
-    types,
-    sizing: sizing.map(requirementText),
-    real: real && `${amountText('memory', real.room.memory ?? 0)} to spare`,
-    cloudfleet: isCloudfleet(snapshot),
   });
 }

@@ -8,6 +8,7 @@ import { selectsNode } from '../scheduling/node-labels.ts';
 import { untolerated } from '../scheduling/taints.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import { explainScaleUp, explainUnhelpfulGroups } from './cluster-autoscaler.ts';
+import { explainIdleController } from './controller.ts';
 import { firstStepOf } from './first-step.ts';
 import { accountOf } from './karpenter-events.ts';
 import { explainAccount, explainNoClaim, explainWithoutPools } from './no-claim.ts';
@@ -57,14 +58,18 @@ export function explainProvisioning(
   const excluded = standing === 'elsewhere' ? undefined : declined;
   if (excluded && standing === 'pools-only')
     return told(pod, firstStepOf(pod, { account, claim }, snapshot), excluded);
-  const reason = excluded ?? explainUnhelpfulGroups(pod, snapshot);
+  const reason =
+    excluded ?? explainUnhelpfulGroups(pod, snapshot) ?? explainIdleController(snapshot);
   return reason && explainFit && waitingOn(pod, { reason, explain: explainFit });
 }
 
 function told(pod: Pod, firstStep: Blocker, verdict: Blocker): Blocker {
   // A verdict that only points onwards has no words, and needs no link of its own.
   if (!verdict.cause) return { ...firstStep, next: verdict.next };
-  return waitingOn(pod, { reason: firstStep, explain: () => verdict });
+  // A verdict on the pod's size or pins names them itself.
+  const isSelfTold = 'need' in verdict.facts || 'types' in verdict.facts;
+  const facts = isSelfTold ? { ...firstStep.facts, asks: [] } : firstStep.facts;
+  return waitingOn(pod, { reason: { ...firstStep, facts }, explain: () => verdict });
 }
 
 function explainExclusion({ pool, conflicts }: Match, snapshot: Snapshot): Blocker {

@@ -5,7 +5,9 @@ import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { eventsOf } from '../indexes.ts';
+import { requiredLabels, requirementText } from '../scheduling/node-labels.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
+import { nearestFirst, parseSchedulerMessage } from '../scheduling/scheduler-message.ts';
 import { clusterIdOf, isCloudfleet } from './cloudfleet.ts';
 import type { Account } from './karpenter-events.ts';
 import { amountTexts } from './machines.ts';
@@ -37,6 +39,9 @@ export function firstStepOf(
       `${reason} (${source.component || reportingComponent || 'unknown source'}): ${message}`,
   );
   const scheduler = schedulerWords(pod);
+  const [nearest] = nearestFirst(parseSchedulerMessage(scheduler));
+  // Nodes that are meant for other pods say nothing of this one.
+  const isBystander = !nearest?.type || nearest.type === 'taint' || nearest.type === 'label';
   const isKnown = claim !== undefined || snapshot.sees(Events) || snapshot.sees(NodeClaims);
   return because('needs-new-node', {
     karpenter: karpenter !== undefined,
@@ -44,6 +49,11 @@ export function firstStepOf(
     claim,
     claimed: isKnown ? claim !== undefined : undefined,
     scheduler,
+    asks: [
+      ...amountTexts(effectiveRequests(pod.spec)),
+      ...requiredLabels(pod.spec).map(requirementText),
+    ],
+    refused: isBystander ? undefined : nearest?.text.replace('node(s)', 'nodes'),
     clusterId: clusterIdOf(snapshot),
     since: conditionOf(pod, 'PodScheduled')?.lastTransitionTime ?? pod.metadata.creationTimestamp,
     requests: requestsText(pod),

@@ -9,14 +9,11 @@ import { isCloudfleet } from './cloudfleet.ts';
 import {
   explainCombination,
   explainEmptyPool,
-  explainOversize,
   explainPinnedType,
   foreignLocations,
-  outgrowsAllowedTypes,
   type Request,
 } from './constraints.ts';
 import { explainStoppedController } from './controller.ts';
-import { requestsText } from './first-step.ts';
 import {
   type Account,
   complaintIn,
@@ -25,6 +22,7 @@ import {
   poolOfClaimName,
 } from './karpenter-events.ts';
 import { explainLimit, limitReached } from './limits.ts';
+import { explainOversize, outgrowsAllowedTypes, outgrowsSizeLabels } from './oversize.ts';
 import { explainUnreadyPool } from './pools.ts';
 import { alternativesOf, type Match } from './requirements.ts';
 import { explainInflatedRequest } from './vpa.ts';
@@ -65,7 +63,11 @@ function explainPool(
   const request = { pod, requests, wanted, pool, refusal };
   const complaint = complaintIn(refusal);
 
-  if (exceedsAny(requests, LARGEST_MACHINE) || outgrowsAllowedTypes(request, snapshot))
+  if (
+    exceedsAny(requests, LARGEST_MACHINE) ||
+    outgrowsSizeLabels(request) ||
+    outgrowsAllowedTypes(request, snapshot)
+  )
     return explainSize(request, snapshot);
   const inflated =
     exceedsAny(requests, amountsOf(pool.spec.limits ?? {})) &&
@@ -121,7 +123,6 @@ export function explainNoClaim(
   const [{ pool }] = matches;
   const facts = {
     pool: pool.metadata.name,
-    requests: requestsText(pod),
     cloudfleet: isCloudfleet(snapshot),
   };
   return (

@@ -7,6 +7,7 @@ import { ownerOf, workloadNameOf } from '../owners.ts';
 import { type Amounts, amountsOf, formatAmount } from '../quantity.ts';
 import { nodesThatFit } from '../scheduling/fit.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
+import { schedulerWords } from './first-step.ts';
 import { amountText, knownMachines } from './machines.ts';
 
 /** A request that a VerticalPodAutoscaler set, and that keeps the pod off every node. */
@@ -106,14 +107,17 @@ export function inflationOf(pod: Pod, snapshot: Snapshot): Inflation | undefined
 
   const total = effectiveRequests(pod.spec);
   const impossible = raised.filter(({ resource, largest }) => (total[resource] ?? 0) > largest);
-  if (impossible.length > 0 && snapshot.list(Nodes).length > 0)
+  const seesNodes = snapshot.list(Nodes).length > 0;
+  if (impossible.length > 0 && seesNodes)
     return { name, vpa, excesses: impossible, exceedsNodes: true };
 
   const excesses = raised.filter(
     ({ amount, original = Infinity }) => amount >= original * TELLING_GROWTH,
   );
   const asWritten = resized(pod, excesses, ({ original = 0 }) => original);
-  const isToBlame = excesses.length > 0 && nodesThatFit(asWritten, snapshot).length > 0;
+  const isToBlame = seesNodes
+    ? excesses.length > 0 && nodesThatFit(asWritten, snapshot).length > 0
+    : excesses.some(({ resource }) => schedulerWords(pod).includes(`Insufficient ${resource}`));
   return isToBlame ? { name, vpa, excesses, exceedsNodes: false } : undefined;
 }
 
@@ -124,19 +128,19 @@ export function explainInflatedRequest(pod: Pod, snapshot: Snapshot): Blocker | 
   const { name, vpa, excesses, exceedsNodes } = inflation;
   const capOf = ({ container, resource }: Excess): number | undefined =>
     amountsOf(policyFor(vpa, container.name)?.maxAllowed ?? {})[resource];
-  const written = ({ container, resource }: Excess): string =>
-    container.resources.requests[resource] ?? '';
 
   const facts = {
     vpa: name,
     pod: pod.metadata.name,
     exceedsNodes,
     raised: excesses.map((excess) => {
-      const { container, resource, original } = excess;
+      const { container, resource, amount, original } = excess;
       const from = original ? ` from ${formatAmount(resource, original)}` : '';
-      return `${resource} request of container ${container.name}${from} to ${written(excess)}`;
+      return `${resource} request of container ${container.name}${from} to ${formatAmount(resource, amount)}`;
     }),
-    largest: excesses.map(({ resource, largest }) => amountText(resource, largest)).join(', '),
+    largest: excesses
+      .flatMap(({ resource, largest }) => (largest > 0 ? amountText(resource, largest) : []))
+      .join(', '),
     caps:
       vpa &&
       excesses

@@ -1,4 +1,4 @@
-import type { ObstacleType } from './constraint.ts';
+import { DISTANCE, type ObstacleType } from './constraint.ts';
 
 /** One reason that the scheduler gave. */
 export interface Verdict {
@@ -24,7 +24,10 @@ const TYPES: [RegExp, ObstacleType][] = [
     /volume node affinity conflict|PersistentVolume's node affinity|available volume zone/,
     'volume',
   ],
-  [/Pod's node affinity|prefilter result|plugin\(s\) \[NodeAffinity\]/, 'label'],
+  [
+    /Pod's node affinity|match node selector|prefilter result|plugin\(s\) \[NodeAffinity\]/,
+    'label',
+  ],
   [/free ports/, 'port'],
   [/^Too many pods/, 'slots'],
   [/^Insufficient /, 'room'],
@@ -51,4 +54,10 @@ export function parseSchedulerMessage(message: string): SchedulerMessage {
       return { text, nodes: count === undefined ? undefined : Number(count), type };
     });
   return { total: total === undefined ? undefined : Number(total), verdicts };
+}
+
+/** What the model does not cover comes late among the scheduler's filters, so it is the nearest miss. */
+export function nearestFirst({ verdicts }: SchedulerMessage): Verdict[] {
+  const distanceOf = ({ type }: Verdict): number => (type ? DISTANCE[type] : 0);
+  return verdicts.toSorted((a, b) => distanceOf(a) - distanceOf(b));
 }

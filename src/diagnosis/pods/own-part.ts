@@ -1,0 +1,72 @@
+/** What sets a pod apart from others that fail on the same nodes in the same way. */
+import { controllerOf } from '../../cluster/objects/object.ts';
+import type { Pod } from '../../cluster/objects/pod.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import type { Facts } from '../blocker.ts';
+import { podsOn } from '../indexes.ts';
+import { subjectOf } from '../owners.ts';
+import { perSnapshot } from '../scheduling/constraint.ts';
+import { constraintsOf, idOf } from '../scheduling/fit.ts';
+import { Moves } from '../scheduling/moves.ts';
+import { effectiveRequests, isSidecar, requestsOf } from '../scheduling/requests.ts';
+import type { Shelf } from '../scheduling/survey.ts';
+
+/** Admission notes here which defaults it filled in. */
+const LIMIT_RANGER = 'kubernetes.io/limit-ranger';
+/** Obstacles that a single pod on the node can be. */
+const HELD_BY_A_POD = new Set(['port', 'anti-affinity', 'room', 'slots']);
+
+const predecessors = perSnapshot<string | null>();
+
+export function ownPartIn(pod: Pod, shelf: Shelf, snapshot: Snapshot): Facts {
+  const { type, subject = '' } = shelf.constraint;
+  if (type === 'label' || type === 'volume')
+    return { selected: Object.keys(pod.spec.nodeSelector) };
+  const owner = controllerOf(pod);
+  const mayBeSurge = owner?.kind === 'ReplicaSet' && HELD_BY_A_POD.has(type);
+  const key = `${pod.metadata.namespace}/${owner?.name} ${idOf(shelf.constraint)}`;
+  return {
+    origin: type === 'size' || type === 'room' ? originOf(pod, subject) : undefined,
+    oldPod: mayBeSurge
+      ? predecessors(snapshot, key, () => oldPodInTheWay(pod, shelf, snapshot))
+      : null,
+  };
+}
+
+/** Where a request comes from, if the template's containers would not show it. */
+function originOf({ metadata, spec }: Pod, resource: string): string | undefined {
+  const running = effectiveRequests({
+    ...spec,
+    initContainers: spec.initContainers.filter(isSidecar),
+  });
+  if ((effectiveRequests(spec)[resource] ?? 0) > (running[resource] ?? 0)) {
+    const [largest] = spec.initContainers
+      .filter((container) => !isSidecar(container))
+      .sort((a, b) => (requestsOf(b)[resource] ?? 0) - (requestsOf(a)[resource] ?? 0));
+    return `for init container ${largest?.name}`;
+  }
+  const defaults = metadata.annotations[LIMIT_RANGER]?.split(';') ?? [];
+  const isDefaulted = spec.containers.every(({ name }) =>
+    defaults.some(
+      (note) => note.includes(resource) && note.endsWith(`request for container ${name}`),
+    ),
+  );
+  return isDefaulted ? 'a LimitRange default' : undefined;
+}
+
+/** A rollout that starts a pod before it stops one can wait for the place of the pod it replaces. */
+function oldPodInTheWay(pod: Pod, { nearest: node }: Shelf, snapshot: Snapshot): string | null {
+  const subject = subjectOf(pod);
+  const old = podsOn(node.metadata.name, snapshot).find(
+    (other) =>
+      other.status.phase === 'Running' &&
+      !other.metadata.deletionTimestamp &&
+      controllerOf(other)?.name !== controllerOf(pod)?.name &&
+      subjectOf(other) === subject,
+  );
+  if (!old) return null;
+  const moves = new Moves(snapshot);
+  moves.remove({ pod: old, node });
+  const wouldFit = constraintsOf(pod, snapshot, moves).every((each) => each.allows(node));
+  return wouldFit ? old.metadata.name : null;
+}
