@@ -69,18 +69,19 @@ export async function playRound(rig, name, strikes, { crowd = false, timeoutMs =
   const people = crowd ? crowdIn(slack) : [slack.users.onCall];
   let clicks = [];
   let clickedAt = 0;
-  let acceptedDespite;
+  let wasAccepted = false;
+  let lossesAtClick = 0;
   await wait('the write', async () => {
     // An approval that the card has shown is never given again, unless its record is gone or the
     // card says why it was not carried out.
     const losses = hasStruck(/Redis (lost|failed over)/);
-    if (shows(/Starting|Applying/)) acceptedDespite ??= losses;
-    const mayClick =
-      acceptedDespite === undefined || acceptedDespite < losses || shows(/Refused|Stopped/);
+    if (shows(/Starting|Applying/)) wasAccepted = true;
+    const mayClick = !wasAccepted || losses > lossesAtClick || shows(/Refused|Stopped/);
     const card = shows(/Dry run passed/);
     if (wrote('write')) return true;
     if (!card || !mayClick || Date.now() - clickedAt < CLICK_AGAIN_MS) return false;
     if (shows(/Refused|Stopped/)) round.refusal = card.plainText.match(/(Refused|Stopped).*/)[0];
+    [wasAccepted, lossesAtClick] = [false, losses];
     for (const person of people) round.approvers.add(person);
     clicks = await Promise.allSettled(people.map((person) => slack.click(person, card, 'Approve')));
     clickedAt = Date.now();
