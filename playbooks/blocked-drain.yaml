@@ -41,6 +41,10 @@ causes:
         command: kubectl describe pod {{ pod }} -n {{ podNs }}
     warnings: ['{{ rke2Advice }}', '{{ retryNote }}']
 
+  upgrade-pod-drains:
+    why: Upgrade pod {{ name }} waits for the drain of its node.
+    for: 10m
+
   drain-pods-stopping:
     why: The drain of {{ name }} waits for {{ pods }} to stop, within the grace period.
     quiet: true

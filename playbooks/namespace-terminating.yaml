@@ -60,6 +60,7 @@ causes:
   namespace-not-empty:
     why: >-
       Namespace {{ name }} still holds {{ plural(count, "object") }}{{ discovery == null ? "" : ", and API discovery fails too" }}.
+      {{ size(others) > 0 ? "It also waits for finalizer " + others[0] + "." : "" }}
     steps:
       - text: The namespace is empty
         check: 'false'
@@ -75,7 +76,8 @@ causes:
     why: >-
       Namespace {{ name }} still holds {{ size(resources) > 0 ? resources : "objects" }},
       kept by {{ size(finalizers) > 0 ? "finalizer" : "no" }} {{ size(finalizers) > 0 ? finalizers : "finalizer" }}.
-      That is the namespace controller's account; the objects themselves could not be read.
+      {{ size(undeleted) > 0 ? "The namespace controller has not deleted " + undeleted[0] + ", and reports no error." :
+      "That is the namespace controller's account; the objects themselves could not be read." }}
     end: objects remain
     steps:
       - text: The namespace is empty

@@ -33,6 +33,13 @@ causes:
         evidence: '{{ message }}'
         command: oc describe pod {{ pod }} -n {{ podNs }}
 
+  upgrade-agent-down:
+    why: The update needs the {{ agent }}, whose pod {{ pod }} is down.
+    steps:
+      - text: The {{ agent }} is running
+        check: 'false'
+        command: oc describe pod {{ pod }} -n {{ podNs }}
+
   operator-faulty:
     why: 'Operator {{ name }} is {{ state }}{{ message == null ? "." : ": " + message }}'
     steps: &inspect-operator

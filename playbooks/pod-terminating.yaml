@@ -20,6 +20,8 @@ causes:
       Pod {{ name }} is past its deletion deadline{{ stateful ? ", and its StatefulSet cannot replace it until it is gone" : "" }}.
       {{ goneNode == null ? "" : "Its node " + goneNode + " no longer exists." }}
       {{ size(budgets) > 0 ? "Changing budget " + budgets[0] + " would do nothing: a budget never holds a Terminating pod." : "" }}
+    # Whatever has waited out a long grace period must not alert in the moment that it ends.
+    for: 2m
     steps:
       - text: The pod was gone by its deadline
         check: 'false'
@@ -71,6 +73,7 @@ causes:
       !stopped ? "The node is Ready and the containers have not exited, which points to the container runtime." :
       size(claims) > 0 ? "The containers have exited, which points to a hung unmount of volume " + claims[0] + "." :
       "The containers have exited, so what is left is the unmounting of volumes and the network teardown." }}
+      {{ size(pressures) > 0 ? "The node reports " + pressures[0] + "." : "" }}
       {{ hookFailed ? "Its preStop hook failed, which alone does not hold a pod." : "" }}
     end: no word from the kubelet
     # A kubelet that has just come back needs a moment to catch up.

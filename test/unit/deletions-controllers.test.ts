@@ -12,8 +12,10 @@ import {
   object,
   ownedBy,
   pod,
+  service,
   terminating,
   volume,
+  webhook,
 } from '../support/deletions.ts';
 import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
 
@@ -53,6 +55,13 @@ describe("a finalizer's controller", () => {
 
     expect(why).toContain('pool fast depends on it');
     expect(why).not.toContain('uninstalled');
+  });
+
+  it('is quoted from a failed phase', () => {
+    const status = { phase: 'DeleteFailed', message: 'no credentials' };
+    const store = held('disks.io/v1', 'Store', 'disks.io/wipe', { status });
+
+    expect(findingIn([cluster, store]).why).toContain('Last error: no credentials');
   });
 
   it('gets an hour to delete a cloud resource, unless it fails', () => {
@@ -137,6 +146,13 @@ describe('a Terminating pod', () => {
     expect(findingIn(downFor(40)).cause).toBe('node-unreachable');
   });
 
+  it("mentions its node's disk pressure", () => {
+    const conditions = [condition('Ready', 'True'), condition('DiskPressure', 'True')];
+    const full = node('c', 'True', { status: { conditions } });
+
+    expect(findingIn([full, terminating(pod('shop/api', 'c'))]).why).toContain('DiskPressure');
+  });
+
   it('says when the cloud provider reports its node shut down', () => {
     const taints = [{ key: 'node.cloudprovider.kubernetes.io/shutdown', effect: 'NoSchedule' }];
     const off = node('c', 'Unknown', { spec: { taints } });
@@ -152,4 +168,33 @@ it('blames the APIService that the namespace names, of several that are down', (
   const apis = ['alpha', 'zeta'].map((name) => apiService(`v1.${name}.example.com`, 'ops/api'));
 
   expect(findingIn([cluster, old, apis]).chain.at(-1)).toBe('APIService/v1.zeta.example.com');
+});
+
+describe('a namespace with a pod left', () => {
+  const left = { ContentRemaining: 'Some resources are remaining: pods. has 1 resource instances' };
+  const old = namespace('old', left);
+
+  it('does not alert in the moment that a long grace period ends', () => {
+    const last = terminating(pod('old/slow', 'a'), { minutes: 0.2, grace: 3600 });
+
+    expect(findingsIn([cluster, old, last])).toEqual([]);
+  });
+
+  it('says that the pod was never deleted, and finds a dead webhook in the way', () => {
+    const objects = [cluster, old, pod('old/api', 'a'), service('shop/web')];
+
+    expect(findingIn(objects).why).toContain('has not deleted api');
+    expect(findingIn([objects, webhook(['DELETE'])]).cause).toBe('webhook-down');
+  });
+
+  it('names a second finalizer that it waits for', () => {
+    const both = namespace('old', {
+      ...left,
+      FinalizersRemaining:
+        'remaining: a.io/x in 1 resource instances, b.io/y in 1 resource instances',
+    });
+    const last = deleted(pod('old/api', 'a'), { finalizers: ['a.io/x'] });
+
+    expect(findingIn([cluster, both, last]).why).toMatch(/b\.io\/y.*a\.io\/x/);
+  });
 });

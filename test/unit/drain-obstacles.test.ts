@@ -23,6 +23,8 @@ import {
   pool,
   taking,
   updating,
+  UPDATING,
+  version,
   working,
 } from '../support/openshift.ts';
 
@@ -128,13 +130,36 @@ describe('a drain that no budget blocks', () => {
   });
 });
 
+describe("Rancher's upgrade pod", () => {
+  const upgrade = pod('apply-plan', 'a', {
+    labels: { 'upgrade.cattle.io/node': 'a' },
+    state: 'pending',
+    age: 120,
+    spec: { initContainers: [{ name: 'drain' }] },
+    status: { initContainerStatuses: [{ name: 'drain', state: { running: {} } }] },
+  });
+
+  it('is part of the drain that it runs', () => {
+    const finding = findingIn([twoNodes(), singleton(), upgrade]);
+
+    expect(finding.title).toBe('The drain of a is blocked');
+    expect(finding.stuck).toContain('Pod/shop/apply-plan');
+  });
+
+  it('is silent while the pods use their grace period', () => {
+    const stopping = pod('slow', 'a', { deletionTimestamp: ago(-30) });
+
+    expect(findingsIn([twoNodes(), stopping, upgrade])).toEqual([]);
+  });
+});
+
 describe('an OpenShift upgrade', () => {
-  const [version, operator] = machineConfigFails;
+  const [stalled, operator] = machineConfigFails;
   const blocked = [cordoned('a', taking('master', DRAINING)), node('b'), singleton()];
 
   it.each([
-    ['operators', [version, pool('master', DEGRADED)]],
-    ['pools', [version, operator]],
+    ['operators', [stalled, pool('master', DEGRADED)]],
+    ['pools', [stalled, operator]],
   ])('is one incident with its drain when %s cannot be read', (_, objects) => {
     const finding = findingIn([objects, blocked]);
 
@@ -158,6 +183,33 @@ describe('an OpenShift upgrade', () => {
     const message = 'Could not update namespace "x": failed calling webhook "gate.io": timeout';
 
     expect(findingIn([failing(message, 'UpdatePayloadFailed')]).cause).toBe('webhook-unanswered');
+  });
+
+  const poolWaits = [machineConfigFails, pool('master', UPDATING)];
+  it.each([
+    ['machine-config-daemon-x', [poolWaits, node('a', taking('master'))]],
+    ['machine-config-controller-x', [poolWaits, node('a', inPool('master'))]],
+    ['machine-config-controller-y', [poolWaits, cordoned('a', taking('master', DRAINING))]],
+    ['cluster-version-operator-x', [working('etcd'), node('a')]],
+  ])('is followed to its own pod %s', (name, objects) => {
+    const namespace = name.startsWith('machine')
+      ? 'openshift-machine-config-operator'
+      : 'openshift-cluster-version';
+    const finding = findingIn([objects, pod(name, 'a', { namespace, state: 'crashing' })]);
+
+    expect(finding.title).toBe('The upgrade to 4.17.2 is stuck');
+    expect(finding.why).toMatch(new RegExp(`${name} is down.*CrashLoopBackOff`));
+  });
+
+  it('is followed to the pod that cannot download its release', () => {
+    const rejected = condition('ReleaseAccepted', 'False', 60, { reason: 'RetrievePayload' });
+    const download = pod('version-4.17.2-x', 'a', {
+      namespace: 'openshift-cluster-version',
+      state: 'crashing',
+    });
+    const { why } = findingIn([version([rejected], { state: 'Completed' }), node('a'), download]);
+
+    expect(why).toMatch(/never accepted.*version-4.17.2-x is down/);
   });
 
   it('keeps the end of a long message', () => {

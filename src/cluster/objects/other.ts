@@ -8,6 +8,7 @@ const otherObject = kubeObject.extend({
   status: section({
     phase: text,
     ready: flag,
+    message: text,
     failureReason: text,
     failureMessage: text,
     conditions: optional(conditions).transform((found) => found ?? []),

@@ -3,7 +3,7 @@ import type { KubeObject } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { SECOND } from '../../text/duration.ts';
 import { lastSeen, latestWarning } from '../indexes.ts';
-import { conditionsOf, isBad } from './conditions.ts';
+import { conditionsOf, isBad, statusOf } from './conditions.ts';
 
 const OF_DELETION = /delet|finaliz|clean.?up|destroy/i;
 
@@ -24,5 +24,7 @@ export function complaintAbout(object: KubeObject, snapshot: Snapshot): string |
     (condition) => condition.message && isInTheWay(condition) && isCurrent(condition),
   );
   // Ready only sums up the others, and Deleting may only say that it is.
-  return (told.find((each) => isBad(each) && each.type !== 'Ready') ?? told[0])?.message;
+  const condition = told.find((each) => isBad(each) && each.type !== 'Ready') ?? told[0];
+  const { phase = '', message, failureMessage } = statusOf(object);
+  return condition?.message ?? failureMessage ?? (/fail|error/i.test(phase) ? message : undefined);
 }

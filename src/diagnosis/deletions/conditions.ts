@@ -12,7 +12,7 @@ const GOOD =
 const BAD = /(Degraded|Stalled|Failed|Failing|Failure|Error|Blocked)$/;
 const NEGATED = /(Not|Un)[A-Za-z][a-z]+$/;
 
-function statusOf(object: KubeObject): Partial<OtherObject['status']> {
+export function statusOf(object: KubeObject): Partial<OtherObject['status']> {
   return (object as Partial<OtherObject>).status ?? {};
 }
 

@@ -10,7 +10,7 @@ import { isPastDeadline } from './dead-node.ts';
 import { explainFinalizers } from './finalizers.ts';
 import { knownFinalizer } from './known-finalizers.ts';
 import { via } from './via.ts';
-import { webhookNamedIn } from './webhooks.ts';
+import { deadWebhookFor, webhookNamedIn } from './webhooks.ts';
 
 /** The namespace controller's conditions are all bad when True. */
 function complaint(namespace: Namespace, type: string): string | undefined {
@@ -109,12 +109,15 @@ export function explainNamespace(namespace: Namespace, snapshot: Snapshot): Bloc
       ({ metadata }) =>
         metadata.deletionTimestamp && metadata.finalizers.some((name) => name === finalizer),
     );
-    const told = { ...facts, count: remains.length, discovery };
+    const others = facts.finalizers.filter((name) => !next.metadata.finalizers.includes(name));
+    const told = { ...facts, count: remains.length, discovery, others };
     return waitingOn(next, { reason: because('namespace-not-empty', told, { alsoStuck }) });
   }
+  const guard = remains[0] && deadWebhookFor(remains[0], 'DELETE', snapshot);
+  if (guard) return via(namespace, because('namespace-cannot-empty'), guard);
   if (discovery) {
     const message = discovery.replace(/^.*list of server APIs: /, '');
     return because('namespace-discovery-failed', { message }, { root: message.split(':')[0] });
   }
-  return byConditions(namespace, facts, snapshot);
+  return byConditions(namespace, { ...facts, undeleted: namesOf(remains) }, snapshot);
 }

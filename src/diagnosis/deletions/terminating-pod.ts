@@ -1,6 +1,6 @@
 import type { Event } from '../../cluster/objects/event.ts';
 import { type Node, Nodes } from '../../cluster/objects/node.ts';
-import { conditionOf, controllerOf, namesOf } from '../../cluster/objects/object.ts';
+import { conditionOf, controllerOf, isTrue, namesOf } from '../../cluster/objects/object.ts';
 import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { gist } from '../../text/gist.ts';
@@ -17,6 +17,7 @@ import { deadWebhookFor } from './webhooks.ts';
 
 const UNMOUNT = /unmount|unmap|umount|NodeUn(publish|stage)Volume/i;
 const NETWORK = /destroy network|teardown|\bCNI\b/i;
+const PRESSURES = ['DiskPressure', 'MemoryPressure', 'PIDPressure'];
 
 export function isStateful(pod: Pod): boolean {
   return controllerOf(pod)?.kind === 'StatefulSet';
@@ -52,6 +53,7 @@ function unconfirmed(pod: Pod, node: Node | undefined, snapshot: Snapshot): Bloc
     nodeSeen: node !== undefined,
     hasFinalizer: pod.metadata.finalizers.length > 0,
     stopped: hasStopped(pod),
+    pressures: PRESSURES.filter((type) => node && isTrue(node, type)),
     claims: claimNamesOf(pod),
     hookFailed: eventsOf(pod, snapshot).some(({ reason }) => reason === 'FailedPreStopHook'),
   };
@@ -103,5 +105,6 @@ export function explainTerminatingPod(pod: Pod, snapshot: Snapshot): Blocker | u
   const isOrphan = pod.metadata.finalizers.length > 0 && isNodeGone(pod, snapshot);
   const goneNode = isOrphan ? pod.spec.nodeName : undefined;
   const facts = { deadline, budgets, goneNode, stateful: isStateful(pod), ...budgetNotes(node) };
-  return via(pod, because('pod-past-deadline', facts), whatHolds(pod, node, snapshot));
+  const reason = because('pod-past-deadline', facts, { since: deadline });
+  return via(pod, reason, whatHolds(pod, node, snapshot));
 }

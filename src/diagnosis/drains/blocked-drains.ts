@@ -2,12 +2,12 @@ import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, isReady } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { type Blocker, type Symptom, symptom } from '../blocker.ts';
+import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
 import { isPastDeadline } from '../deletions/dead-node.ts';
 import { deadWebhookFor } from '../deletions/webhooks.ts';
 import { latest } from '../moments.ts';
 import { explainDrain } from './drain.ts';
-import { type Drain, drainOf } from './drainers.ts';
+import { type Drain, drainOf, isDrainingItsNode } from './drainers.ts';
 import { type Remaining, remainingOn } from './remaining.ts';
 
 /** The drain that is under way on a node, and when it last moved. */
@@ -75,4 +75,16 @@ function explainActiveDrain(node: Node, snapshot: Snapshot): Blocker | undefined
 export function explainDrainingNode(node: Node, snapshot: Snapshot): Blocker | undefined {
   const isDraining = isReady(node) && activeDrainOf(node, snapshot);
   return isDraining ? explainActiveDrain(node, snapshot) : undefined;
+}
+
+/** The pod cannot start until its own drain ends, which is no incident of its own. */
+export function explainUpgradePod(pod: Pod, snapshot: Snapshot): Blocker | undefined {
+  if (pod.metadata.deletionTimestamp || !isDrainingItsNode(pod)) return undefined;
+  const node = snapshot.get(Nodes, pod.spec.nodeName);
+  // With pods left that nothing protects, it is the drain container itself that fails.
+  const blocker = node && explainDrainingNode(node, snapshot);
+  if (!blocker || blocker.cause === 'drain-not-evicting') return undefined;
+  const since = activeDrainOf(node, snapshot)?.movedAt;
+  const reason = because('upgrade-pod-drains', {}, { since });
+  return waitingOn(node, { reason, explain: explainActiveDrain });
 }

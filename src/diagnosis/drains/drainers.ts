@@ -5,7 +5,7 @@ import { NodeClaims } from '../../cluster/objects/karpenter.ts';
 import type { Node } from '../../cluster/objects/node.ts';
 import type { KubeObject } from '../../cluster/objects/object.ts';
 import { machineConfigOf } from '../../cluster/objects/openshift.ts';
-import { isFinished } from '../../cluster/objects/pod.ts';
+import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import { kindFor } from '../../cluster/objects/registry.ts';
 import { DaemonSets } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
@@ -93,13 +93,15 @@ function isLeftByMachine(node: Node, snapshot: Snapshot): boolean {
   return isPastDrain(object as Machine, snapshot);
 }
 
+/** Rancher's upgrade pod runs `kubectl drain` on its own node, in an init container. */
+export function isDrainingItsNode(pod: Pod): boolean {
+  if (!(UPGRADE_NODE_LABEL in pod.metadata.labels) || isFinished(pod)) return false;
+  const status = pod.status.initContainerStatuses.find(({ name }) => name === 'drain');
+  return status !== undefined && status.state?.terminated?.exitCode !== 0;
+}
+
 const rancherUpgrade: Recogniser = (node, snapshot) => {
-  const isDraining = podsOn(node.metadata.name, snapshot).some((pod) => {
-    if (!(UPGRADE_NODE_LABEL in pod.metadata.labels) || isFinished(pod)) return false;
-    const status = pod.status.initContainerStatuses.find(({ name }) => name === 'drain');
-    return status !== undefined && status.state?.terminated?.exitCode !== 0;
-  });
-  if (!isDraining) return undefined;
+  if (!podsOn(node.metadata.name, snapshot).some(isDrainingItsNode)) return undefined;
   return { drainer: "Rancher's upgrade controller", since: cordonedAt(node, snapshot) };
 };
 

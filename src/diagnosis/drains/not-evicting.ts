@@ -10,6 +10,7 @@ import { via } from '../deletions/via.ts';
 import { deadWebhookFor } from '../deletions/webhooks.ts';
 import { eventsOf } from '../indexes.ts';
 import { latest } from '../moments.ts';
+import { waitingOnAgent } from '../openshift/slow-pods.ts';
 import { explainStoppedController } from '../provisioning/controller.ts';
 import { budgetsOf } from './budget.ts';
 import type { Drain } from './drainers.ts';
@@ -24,7 +25,7 @@ export function explainNotEvicting(
   const alsoStuck = drain.onBehalfOf ? [drain.onBehalfOf] : [];
   const webhook = evictable.map((pod) => deadWebhookFor(pod, 'EVICT', snapshot)).find(Boolean);
   if (webhook) return via(node, because('drain-eviction-fails', facts, { alsoStuck }), webhook);
-  const stopped = drain.drainer === 'Karpenter' && explainStoppedKarpenter(node, snapshot);
+  const stopped = explainStoppedDrainer(node, drain, snapshot);
   if (stopped) return stopped;
 
   const since = latest([drain.since, ...evictable.map((pod) => evictableSince(pod, snapshot))]);
@@ -36,7 +37,15 @@ export function explainNotEvicting(
   );
 }
 
-function explainStoppedKarpenter(node: Node, snapshot: Snapshot): Blocker | undefined {
+function explainStoppedDrainer(
+  node: Node,
+  { drainer }: Drain,
+  snapshot: Snapshot,
+): Blocker | undefined {
+  if (drainer === "OpenShift's machine-config controller") {
+    return waitingOnAgent('machine-config controller', snapshot);
+  }
+  if (drainer !== 'Karpenter') return undefined;
   const held = explainFinalizers(node, snapshot);
   const hasNoPods = held?.cause === 'finalizer-controller-down';
   return explainStoppedController(snapshot) ?? (hasNoPods ? held : undefined);

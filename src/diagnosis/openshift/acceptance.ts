@@ -5,6 +5,8 @@ import { AdminAcks, AdminGates, type ClusterVersion } from '../../cluster/object
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { gist } from '../../text/gist.ts';
 import { because, type Blocker } from '../blocker.ts';
+import { via } from '../deletions/via.ts';
+import { waitingOnAgent } from './slow-pods.ts';
 
 /** A rejection opens with the release's image and the check's name, which crowd out the reason. */
 const PREAMBLE = /^.*?image="[^"]*"(?: failure=|: )?(?:Precondition "\w+" failed because of )?/s;
@@ -38,7 +40,11 @@ export function explainRejection(
   snapshot: Snapshot,
 ): Blocker {
   const detail = gist(message.replace(PREAMBLE, '').trim()) ?? reason;
-  if (!reason.includes('Precondition')) return because('release-not-retrieved', { detail });
+  if (!reason.includes('Precondition')) {
+    const rejected = because('release-not-retrieved', { detail });
+    const download = waitingOnAgent('release download', snapshot);
+    return download ? via(version, rejected, download) : rejected;
+  }
 
   const gates = ['UpgradeableAdminAckRequired', 'Upgradeable']
     .flatMap((type) => conditionOf(version, type) ?? [])

@@ -5,8 +5,8 @@ import { type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { nodesThatFit } from '../scheduling/fit.ts';
+import { MACHINE_CONFIG_NAMESPACE } from './slow-pods.ts';
 
-const OPERATOR_NAMESPACE = 'openshift-machine-config-operator';
 const CLEANUP_JOB = 'machine-config-nodes-crd-cleanup';
 const OUTDATED_CRD = 'machineconfignodes.machineconfiguration.openshift.io';
 
@@ -25,7 +25,7 @@ export function blockedByCleanupPod(
 ): Blocker | undefined {
   if (!failsOnOutdatedCrd(version)) return undefined;
   const pod = snapshot
-    .list(Pods, OPERATOR_NAMESPACE)
+    .list(Pods, MACHINE_CONFIG_NAMESPACE)
     .find(
       ({ metadata, status }) => metadata.name.startsWith(CLEANUP_JOB) && status.phase === 'Pending',
     );
@@ -45,7 +45,7 @@ export function unlabelledMasters(snapshot: Snapshot): Node[] {
 /** Clusters installed before 4.12 never gave their masters the control-plane label. */
 export function explainCleanupPod(pod: Pod, snapshot: Snapshot): Blocker | undefined {
   const { name, namespace } = pod.metadata;
-  if (namespace !== OPERATOR_NAMESPACE || !name.startsWith(CLEANUP_JOB)) return undefined;
+  if (namespace !== MACHINE_CONFIG_NAMESPACE || !name.startsWith(CLEANUP_JOB)) return undefined;
   if (pod.spec.nodeName || pod.spec.nodeSelector[CONTROL_PLANE_LABEL] !== '') return undefined;
   if (!snapshot.list(ClusterVersions).some(failsOnOutdatedCrd)) return undefined;
 

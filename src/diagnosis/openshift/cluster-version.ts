@@ -18,13 +18,8 @@ import { explainRejection, rejectionOf } from './acceptance.ts';
 import { blockedByCleanupPod } from './cleanup-pod.ts';
 import { MACHINE_CONFIG, machineConfigHoldup } from './machine-config.ts';
 import { mentions } from './mentions.ts';
-import {
-  explainOperator,
-  hasReached,
-  isFaulty,
-  lastMoveOfOperator,
-  slowestOf,
-} from './operators.ts';
+import { explainOperator, hasReached, isFaulty, lastMoveOfOperator } from './operators.ts';
+import { slowestOf, waitingOnAgent } from './slow-pods.ts';
 
 export function findStalledUpgrades(snapshot: Snapshot): Symptom[] {
   return snapshot.list(ClusterVersions).flatMap((version) => {
@@ -91,8 +86,10 @@ export function explainClusterVersion(
   if (rejection) return explainRejection(version, rejection, snapshot);
   if (version.status.history[0]?.state !== 'Partial') return undefined;
 
-  const cleanup = blockedByCleanupPod(version, snapshot);
-  if (cleanup) return cleanup;
+  // While the operator is down, the conditions that it wrote are stale.
+  const pending =
+    waitingOnAgent('cluster-version operator', snapshot) ?? blockedByCleanupPod(version, snapshot);
+  if (pending) return pending;
   const operator = operatorAwaited(version, snapshot);
   if (operator) {
     return waitingOn(operator, {

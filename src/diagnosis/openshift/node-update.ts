@@ -9,6 +9,7 @@ import { activeDrainOf } from '../drains/blocked-drains.ts';
 import { explainDrain } from '../drains/drain.ts';
 import { cordonedAt } from '../drains/drainers.ts';
 import { latest } from '../moments.ts';
+import { waitingOnAgent } from './slow-pods.ts';
 
 /** An update cordons, drains and reboots a node, and each of those leaves a time behind. */
 export function lastMoveOfNode(node: Node, snapshot: Snapshot): string | undefined {
@@ -27,11 +28,15 @@ export function explainNodeUpdate(node: Node, snapshot: Snapshot): Blocker | und
   if (drain) return drain;
   if (failure) return explainFailure(node.metadata.name, failure);
 
-  const since = lastMoveOfNode(node, snapshot);
-  if (isDown(node) && snapshot.now - Date.parse(since ?? '') >= LONGEST_REBOOT) {
-    return waitingOnDeadNode(node, { reason: because('node-not-back-from-update') });
+  if (!isDown(node)) {
+    // The controller drains the node, and the daemon does the rest.
+    return draining
+      ? waitingOnAgent('machine-config controller', snapshot)
+      : waitingOnAgent('machine-config daemon', snapshot, node.metadata.name);
   }
-  return undefined;
+  const since = lastMoveOfNode(node, snapshot);
+  if (!(snapshot.now - Date.parse(since ?? '') >= LONGEST_REBOOT)) return undefined;
+  return waitingOnDeadNode(node, { reason: because('node-not-back-from-update') });
 }
 
 export function explainFailure(node: string, message: string): Blocker {

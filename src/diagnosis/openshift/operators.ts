@@ -3,16 +3,13 @@ import { conditionOf, controllerOf, isReady, isTrue } from '../../cluster/object
 import type { ClusterOperator } from '../../cluster/objects/openshift.ts';
 import { isFinished, type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { MINUTE } from '../../text/duration.ts';
 import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
-import { isDown, isPastDeadline, waitingOnDeadNode } from '../deletions/dead-node.ts';
+import { isDown, waitingOnDeadNode } from '../deletions/dead-node.ts';
 import { latest } from '../moments.ts';
 import { lastMoveOfMachineConfig, MACHINE_CONFIG, machineConfigHoldup } from './machine-config.ts';
 import { mentions } from './mentions.ts';
-
-/** During a rollout some pod is always starting. One that has been at it this long is the holdup. */
-const SLOW_POD = 10 * MINUTE;
+import { slowestOf } from './slow-pods.ts';
 
 export function isFaulty(operator: ClusterOperator): boolean {
   return isTrue(operator, 'Degraded') || conditionOf(operator, 'Available')?.status === 'False';
@@ -46,21 +43,6 @@ export function lastMoveOfOperator(
     operator.metadata.name === MACHINE_CONFIG ? lastMoveOfMachineConfig(snapshot) : undefined,
     ...rolled.map(({ metadata }) => metadata.creationTimestamp),
   ]);
-}
-
-/** The pod that has been out of action for longest, if that is longer than a rollout explains. */
-export function slowestOf(pods: readonly Pod[], snapshot: Snapshot): Pod | undefined {
-  const downAt = (pod: Pod): number =>
-    Date.parse(
-      pod.metadata.deletionTimestamp ??
-        conditionOf(pod, 'Ready')?.lastTransitionTime ??
-        pod.metadata.creationTimestamp ??
-        '',
-    );
-  return pods
-    .filter((pod) => !isFinished(pod) && (!isReady(pod) || isPastDeadline(pod, snapshot)))
-    .filter((pod) => snapshot.now - downAt(pod) >= SLOW_POD)
-    .sort((a, b) => downAt(a) - downAt(b) || (a.metadata.name < b.metadata.name ? -1 : 1))[0];
 }
 
 export function explainOperator(operator: ClusterOperator, snapshot: Snapshot): Blocker {

@@ -10,6 +10,7 @@ import { lastSeen } from '../indexes.ts';
 import { latest } from '../moments.ts';
 import { selects } from '../selectors.ts';
 import { explainFailure, explainNodeUpdate, lastMoveOfNode } from './node-update.ts';
+import { waitingOnAgent } from './slow-pods.ts';
 
 /** A custom pool's nodes are also labelled worker, so the configuration's name decides. */
 export function nodesIn(pool: ConfigPool, snapshot: Snapshot): Node[] {
@@ -99,6 +100,8 @@ export function explainPool(pool: ConfigPool, snapshot: Snapshot): Blocker | und
     .filter((node) => machineConfigOf(node).updating)
     .sort((a, b) => movedAt(a) - movedAt(b));
   if (slowest) return waitFor(slowest);
+  const controller = waitingOnAgent('machine-config controller', snapshot);
+  if (controller) return controller;
 
   // A node that is out for any reason counts against the pool's maxUnavailable.
   const out = nodes.filter((node) => node.spec.unschedulable || !isReady(node));
