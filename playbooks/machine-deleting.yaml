@@ -41,7 +41,9 @@ causes:
     remedies: [release-hook]
 
   machine-draining:
-    why: Machine {{ name }} is deleted only once its node has drained.
+    why: >-
+      Machine {{ name }} is deleted only once its node has
+      drained. {{ report == "" ? "" : "Cluster API reports: " + report + "." }}
     remedies: [skip-drain]
 
   drain-reported:
@@ -61,7 +63,7 @@ causes:
     why: >-
       Machine {{ name }} has drained, and waits for {{ size(volumes) == 1 ? "volume" : "volumes" }}
       {{ volumes }} to detach.
-      {{ size(daemons) > 0 ? "A drain leaves DaemonSet pods, and there are claims in use by" : "" }} {{ daemons }}{{ size(daemons) > 0 ? "." : "" }}
+      {{ size(daemons) > 0 ? "A drain does not evict these DaemonSet pods, which mount claims:" : "" }} {{ daemons }}{{ size(daemons) > 0 ? "." : "" }}
     warnings: &disk-loss
       - Skipping the wait or removing the finalizer deletes the VM with its disks attached, which can destroy them.
     remedies: [skip-detach-wait, remove-machine-finalizer]
@@ -101,7 +103,7 @@ causes:
     why: >-
       The provider has not finished deleting {{ source == kind ? "" : "the " + source + " of" }} {{ kind }} {{ name }}, which keeps
       {{ size(finalizers) > 0 ? "the finalizer" : "its" }} {{ size(finalizers) > 0 ? finalizers : ["finalizer"] }}.
-      {{ report != null ? "It reports: " + report : "It reports no error." }}
+      {{ report != null ? "It reports: " + report : source == kind ? "It reports no error." : "The " + source + " itself could not be read." }}
       {{ lost == null || report != null ? "" : "To delete a VM it needs " + lost.name + (lost.isCertain ? ", which is already gone." : ", which was not found and may be gone already.") }}
     end: not deleted by the provider
     steps:

@@ -123,7 +123,9 @@ causes:
         command: kubectl get {{ kind }} {{ name }} -n {{ ns }} -o yaml
 
   address-claim-unseen:
-    why: Its VM waits for an IP address from an IP pool ({{ reason }}), and no open IPAddressClaim of it could be read.
+    why: >-
+      Its VM waits for an IP address from an IP pool ({{ reason }}), and no open IPAddressClaim of it
+      could be read. {{ size(full) > 0 ? "Exhausted, with no free address:" : "" }} {{ full }}{{ size(full) > 0 ? "." : "" }}
     end: no IP address
     steps:
       - text: See whether the pool has free addresses

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { parse, stringify } from 'yaml';
 import { Blueprint } from '../../sandbox/cluster-api/blueprint.ts';
+import { createAll, installClusterApi } from '../../sandbox/cluster-api/install.ts';
 import { BARE, BOT_USER, isTrue, ref, startCluster, until } from '../../sandbox/cluster/index.ts';
 import { exhaustedPool } from '../../sandbox/incidents/exhausted-pool.ts';
 import { stageMachineDeleting } from '../../sandbox/incidents/machine-deleting.ts';
@@ -23,7 +24,7 @@ import { typeOf } from '../../src/remedies/writes/registry.ts';
 import { runBot } from '../support/bot.ts';
 import { findingsOn, offerIn } from '../support/diagnose.ts';
 import { connect } from '../support/live.ts';
-import { base64 } from '../support/machines.ts';
+import { base64, caFiles, certificates, clusterWithCa } from '../support/machines.ts';
 
 let management, workload, redis;
 
@@ -163,7 +164,8 @@ describe('a control plane at 2 of 3', () => {
     exec.stop();
   });
 
-  it("names the dead member by etcd's own ID, and removes no other", async () => {
+  // Each reading waits out etcdctl's timeout on the dead member, so these two share the wait.
+  it.concurrent("names the dead member by etcd's own ID, and removes no other", async () => {
     const listed = await etcd.ctl('member', 'list');
     expect(listed).toContain(`${write.id}, started, ${STALE}`);
     const healthy = new RegExp(`(\\w+), started, ${SURVIVORS[1]}`).exec(listed)[1];
@@ -176,7 +178,7 @@ describe('a control plane at 2 of 3', () => {
     expect(removals()).toEqual([]);
   });
 
-  it('refuses while anything may bring the member back', async () => {
+  it.concurrent('refuses while anything may bring the member back', async () => {
     const controlPlane = await management.client.get(blueprint.controlPlane());
     controlPlane.status.conditions[0].lastTransitionTime = blueprint.ago(1);
     const optedOut = blueprint.cluster();
@@ -186,16 +188,18 @@ describe('a control plane at 2 of 3', () => {
       deletedMinutesAgo: 1,
     }).machine;
 
+    const unplaced = blueprint.machine('unplaced', { controlPlane: true, state: 'booted' }).machine;
+
     // Each object is put into the same reading, so that etcd is asked only once.
     const refusals = await direct.read((snapshot) =>
-      [controlPlane, optedOut, blueprint.node(STALE), leaving].map((raw) => {
+      [controlPlane, optedOut, blueprint.node(STALE), leaving, unplaced].map((raw) => {
         const edited = snapshot.with([{ object: kindOf(raw).schema.parse(raw) }]);
         return offerOn(edited)?.refused;
       }),
     );
     expect(refusals).toEqual(
-      [/may be rebooting/, /opts out/, /Node .* still exists/, /one at a time/].map((reason) =>
-        expect.stringMatching(reason),
+      [/may be rebooting/, /opts out/, /Node .* still exists/, /one at a time/, /is unknown/].map(
+        (reason) => expect.stringMatching(reason),
       ),
     );
   });
@@ -243,4 +247,37 @@ describe('a control plane at 2 of 3', () => {
       await until(() => etcd.ctl('member', 'remove', id));
     }
   });
+});
+
+it('takes a pasted CA, and what was fixed, through the dialog', async () => {
+  const plan = new Blueprint('tkg-web', 'web');
+  const ca = await certificates({ old: {}, fresh: {} });
+  const objects = clusterWithCa(plan, ca.old.pem);
+  await installClusterApi(management, plan);
+  await createAll(management.client, objects);
+  const bot = await runBot({ cluster: management, redis });
+  const { slack, card, press, says } = bot;
+  const { onCall } = slack.users;
+  const posted = await card(/Machine w-new has no Node yet/);
+
+  async function enter(fix, value, answer) {
+    await press(onCall, posted, fix, /^Enter a value/);
+    expect((await slack.submit(onCall, { value })).errors).toBeUndefined();
+    await slack.waitFor(() => slack.modal(onCall)?.plainText.match(answer), 60_000);
+    await slack.closeModal(onCall);
+  }
+
+  await enter(/registry CA/, ca.fresh.key, /looks like a secret/);
+  await enter(/registry CA/, ca.fresh.pem.slice(0, 400).padEnd(3000, 'A'), /holds 3000 characters/);
+  await enter(/registry CA/, ca.fresh.pem.replaceAll('\n', ' '), /SHA-256 fingerprint/);
+  await approveTwice(bot, posted, /Replace registry CA/, 'web-cp');
+  await says(posted, /Applied/);
+  const { spec } = await management.client.get(plan.controlPlane());
+  expect(spec.kubeadmConfigSpec.files).toEqual(caFiles(ca.fresh.pem));
+
+  await enter(/Replace the worker/, 'the <!channel> firewall', /approver says: the .* firewall/);
+  await press(onCall, posted, /Delete Machine w-new/);
+  await slack.submit(onCall);
+  const { machine } = plan.machine('w-new');
+  await until(async () => (await management.client.get(machine)).metadata.deletionTimestamp);
 });

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { pod, ref } from '../../sandbox/cluster/index.ts';
 import { gistOf } from '../../src/diagnosis/machines/gist.ts';
-import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
+import { ago, findingIn, findingsIn, loadCase, offerIn } from '../support/diagnose.ts';
 import { blueprintAt, HOOK, managed, none, PAUSED, silence, whole } from '../support/machines.ts';
 
 const plan = blueprintAt();
@@ -172,5 +172,25 @@ describe('provisioning', () => {
       whole(plan.machine('cp-1', { controlPlane: true, conditions })),
     ];
     expect(findingIn(objects).why).toMatch(/on cp-1, .*NOSPACE/);
+  });
+});
+
+describe('a partial dump', () => {
+  it.each([
+    ['recorded-capi113-drain-pdb', 'PodDisruptionBudget', /disruption budget web-pdb needs 2/],
+    ['recorded-capi16-ip-pool', 'IPAddressClaim', /no free address: node-addresses/],
+    ['reported-machine-paused', 'AWSMachine', /AWSMachine itself could not be read/],
+  ])('of %s says what it can without any %s', (name, dropped, why) => {
+    const { objects, now } = loadCase(name);
+    const rest = objects.filter(({ kind }) => kind !== dropped);
+    expect(findingIn(rest, { now }).why).toMatch(why);
+  });
+
+  it("gives the provider its time, though the provider's objects are not there", () => {
+    const conditions = [
+      plan.condition('PreTerminateDeleteHookSucceeded', 'True', undefined, undefined, 1),
+    ];
+    const { machine } = plan.machine('w-1', { deletedMinutesAgo: 90, conditions });
+    expect(findingsIn([machine])).toEqual([]);
   });
 });

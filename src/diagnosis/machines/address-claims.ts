@@ -62,6 +62,14 @@ export function explainAddressClaim(claim: AddressClaim, snapshot: Snapshot): Bl
   );
 }
 
+/** The exhausted pools that an object could draw on, for when its claim is not there to say which. */
+export function fullPoolsAround({ metadata }: KubeObject, snapshot: Snapshot): string[] {
+  const pools = addressPoolKinds.flatMap((kind) => snapshot.list(kind));
+  const isInReach = ({ metadata: { namespace } }: AddressPool): boolean =>
+    !namespace || namespace === metadata.namespace;
+  return namesOf(pools.filter((pool) => isInReach(pool) && pool.status.ipAddresses.free === 0));
+}
+
 export function explainFullPool(pool: AddressPool, snapshot: Snapshot): Blocker {
   const { name, namespace } = pool.metadata;
   const claims = snapshot

@@ -1,4 +1,5 @@
 /** What a deleting Machine waits for, stage by stage. */
+import { Budgets } from '../../cluster/objects/budget.ts';
 import { Clusters, type Machine } from '../../cluster/objects/cluster-api.ts';
 import type { Node } from '../../cluster/objects/node.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
@@ -17,7 +18,7 @@ import { explainPause } from './pause.ts';
 import { explainProvided, explainReport } from './provider.ts';
 import { clusterKeyOf, clusterNameOf, clusterOf, isMissing, referred } from './relations.ts';
 import { attachedTo, daemonsWithClaims, volumesOn } from './remains.ts';
-import { explainReportedStage } from './reported-stage.ts';
+import { explainReportedStage, reportOn } from './reported-stage.ts';
 import { deadlineOf, type Stage, stageOf } from './stages.ts';
 import { placementOf } from './workload.ts';
 
@@ -62,7 +63,11 @@ function explainStage(machine: Machine, stage: Stage, snapshot: Snapshot): Block
   }
   const { workload, node } = placementOf(machine, snapshot);
   const seen =
-    workload && node && (stage === 'drain' ? drain(node, workload) : detach(node, workload));
+    workload &&
+    node &&
+    (stage === 'drain'
+      ? drain(node, workload, () => reportOn(machine, stage, snapshot))
+      : detach(node, workload));
   if (seen) return seen;
   // Nothing is left to wait for, so the controller should have moved on.
   const isWhole =
@@ -73,8 +78,10 @@ function explainStage(machine: Machine, stage: Stage, snapshot: Snapshot): Block
   return explainLostConnection(machine, snapshot) ?? explainReportedStage(machine, stage, snapshot);
 }
 
-function drain(node: Node, workload: Snapshot): Blocker | undefined {
-  const reason = because('machine-draining', { node: node.metadata.name });
+function drain(node: Node, workload: Snapshot, reported: () => string): Blocker | undefined {
+  // Without the budgets, only Cluster API's own words can name the one that refuses.
+  const report = workload.sees(Budgets) ? '' : reported();
+  const reason = because('machine-draining', { node: node.metadata.name, report });
   if (
     workload.cluster &&
     isUnreachable(node) &&

@@ -20,6 +20,7 @@ export function deletionMovedAt(machine: Machine, snapshot: Snapshot): string | 
     workload && node && activeDrainOf(node, workload)?.movedAt,
     status.deletion.waitForNodeVolumeDetachStartTime ?? began('VolumeDetachSucceeded'),
     began('PreTerminateDeleteHookSucceeded'),
+    conditionWith(machine, 'PreTerminateDeleteHookSucceeded', 'True')?.lastTransitionTime,
     referred(spec.infrastructureRef, machine, snapshot)?.metadata.deletionTimestamp,
   ]);
 }

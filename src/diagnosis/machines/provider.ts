@@ -5,7 +5,7 @@ import type { KubeObject } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
 import { latestWarning } from '../indexes.ts';
-import { openClaimOf } from './address-claims.ts';
+import { fullPoolsAround, openClaimOf } from './address-claims.ts';
 import { explainFailingHost, serverUnder } from './backing.ts';
 import {
   allConditions,
@@ -85,7 +85,8 @@ export function explainReport(
   const error = errorOf(object, conditions);
   const { deletionTimestamp, finalizers } = object.metadata;
   if (!deletionTimestamp && !error && Object.hasOwn(ADDRESS_WAITS, reason)) {
-    return because(ADDRESS_WAITS[reason] as string, { source, reason }, { root: cluster });
+    const full = reason === 'WaitingForIPAddress' ? fullPoolsAround(object, snapshot) : [];
+    return because(ADDRESS_WAITS[reason] as string, { source, reason, full }, { root: cluster });
   }
 
   const deleting = conditions.find((found) => found.type === 'Deleting' && isError(found));

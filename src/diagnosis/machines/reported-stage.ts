@@ -12,13 +12,20 @@ export function explainReportedStage(
   stage: 'drain' | 'detach',
   snapshot: Snapshot,
 ): Blocker {
-  const old = stage === 'drain' ? 'DrainingSucceeded' : 'VolumeDetachSucceeded';
-  const full = messageIn(
-    conditionWith(machine, 'Deleting', 'True') ?? conditionWith(machine, old, 'False'),
-  );
   const silent = allConditions(machine).some(
     ({ type, status, reason }) =>
       type === 'NodeHealthy' && status === 'Unknown' && reason !== 'InspectionFailed',
+  );
+  const report = reportOn(machine, stage, snapshot);
+  const facts = { node: machine.status.nodeRef?.name, report, silent };
+  const cause = stage === 'drain' ? 'drain-reported' : 'detach-reported';
+  return because(cause, facts, { root: `${clusterKeyOf(machine)} ${silent}` });
+}
+
+export function reportOn(machine: Machine, stage: 'drain' | 'detach', snapshot: Snapshot): string {
+  const old = stage === 'drain' ? 'DrainingSucceeded' : 'VolumeDetachSucceeded';
+  const full = messageIn(
+    conditionWith(machine, 'Deleting', 'True') ?? conditionWith(machine, old, 'False'),
   );
   // The first line only names the stage. Cluster API 1.9 and later list pods or volumes under it.
   const [, ...details] = full.split(/\n\s*\* /);
@@ -26,8 +33,5 @@ export function explainReportedStage(
     stage === 'drain'
       ? eventsOf(machine, snapshot).find(({ reason }) => reason === 'FailedDrainNode')
       : undefined;
-  const report = details.join('; ') || gistOf(failure?.message ?? full);
-  const facts = { node: machine.status.nodeRef?.name, report, silent };
-  const cause = stage === 'drain' ? 'drain-reported' : 'detach-reported';
-  return because(cause, facts, { root: `${clusterKeyOf(machine)} ${silent}` });
+  return details.join('; ') || gistOf(failure?.message ?? full);
 }

@@ -37,13 +37,14 @@ import { machineIn } from './subject.ts';
 /** What was typed is never given back, as it may hold a private key. */
 const ASK = { label: 'The new CA certificate (PEM)', value: '', multiline: true };
 /** Slack cuts a paste at the limit without a word. A CA with a 4096-bit key takes about 2,000. */
-const TOO_LONG = `A dialog holds ${INPUT_LIMIT} characters. Give only the one certificate, or make this edit by hand.`;
+const TOO_LONG = `That is cut short, or too long: a dialog holds ${INPUT_LIMIT} characters. Give one whole certificate, or make this edit by hand.`;
 
 /** The certificate in what an approver pasted, written the one standard way. */
 function suppliedCa(input: string, now: number): string | Refusal {
   if (input.includes('PRIVATE KEY'))
     return refuse('That holds a private key. Give only the certificate.', ASK);
-  if (input.length >= INPUT_LIMIT) return refuse(TOO_LONG, ASK);
+  const isCut = input.lastIndexOf('-----BEGIN') > input.lastIndexOf('-----END');
+  if (isCut || input.length > INPUT_LIMIT) return refuse(TOO_LONG, ASK);
   const blocks = input.match(PEM_CERTIFICATE) ?? [];
   if (blocks.length !== 1) return refuse('Give exactly one CA certificate, as PEM.', ASK);
   try {
