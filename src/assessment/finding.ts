@@ -5,7 +5,7 @@ import type { Group } from '../playbooks/examine.ts';
 import type { Library } from '../playbooks/library.ts';
 import { narrate, shownRef, type Story, titleOf } from '../playbooks/narrate.ts';
 import type { Severity } from '../playbooks/schema.ts';
-import { type Offer, offersFor, type Past } from '../remedies/offers.ts';
+import { type Offer, offersFor, type Past } from './offers.ts';
 
 /** One root cause, told in full. Plain data that holds nothing secret. */
 export interface Finding extends Story {

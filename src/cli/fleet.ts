@@ -23,7 +23,7 @@ export async function fleetOf({ clusters }: Settings, environment: Environment):
 
 /** EKS names a context by its ARN, and a pod's service account has no name of its own. */
 function nameFor(context: string): string {
-  if (context === 'inCluster') return 'cluster';
+  if (context === 'inClusterContext') return 'cluster';
   return context.startsWith('arn:') ? (context.split('/').at(-1) ?? context) : context;
 }
 

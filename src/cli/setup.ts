@@ -1,4 +1,4 @@
-import type { AccessSettings } from '../config/cluster-access.ts';
+import type { AccessSettings } from '../cluster/api/settings.ts';
 import { type Flags, loadSettings } from '../config/load.ts';
 import { UserError } from '../errors.ts';
 import type { Rules } from '../playbooks/examine.ts';

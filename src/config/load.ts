@@ -6,7 +6,7 @@ import { audienceFrom, type Environment } from './environment.ts';
 import { unknownNames } from './names.ts';
 import { isAmong, Routes } from './routes.ts';
 import { type ConfigFile, configFile } from './schema.ts';
-import { faultAt, parseYamlFile, type Path, readYamlFile } from './yaml-file.ts';
+import { faultAt, parseYamlFile, type Path, readYamlFile } from '../text/yaml-file.ts';
 
 export interface Flags {
   config?: string;

@@ -3,7 +3,7 @@ import type { Library } from '../playbooks/library.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { isAmong } from './routes.ts';
 import type { ConfigFile } from './schema.ts';
-import type { Path } from './yaml-file.ts';
+import type { Path } from '../text/yaml-file.ts';
 
 /** What routes, links and silences may call a playbook. An unreachable cluster's card is one too. */
 export function playbookNames(library: Library): string[] {

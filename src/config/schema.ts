@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { severity } from '../playbooks/schema.ts';
 import { playbookSettings } from '../playbooks/settings.ts';
-import { clusterAccess } from './cluster-access.ts';
-import { duration } from './yaml-file.ts';
+import { clusterAccess } from '../cluster/api/settings.ts';
+import { duration } from '../text/yaml-file.ts';
 
 /** People write one value, a list, or values separated by commas. */
 function oneOrMore<T>(item: z.ZodType<T, string>): z.ZodType<T[]> {

@@ -2,7 +2,7 @@
  * What an authorised person can decide about a remedy. Pure. Each returns why the decision cannot be
  * taken, or undefined when it was.
  */
-import { canBeUndone, type Offer } from '../remedies/offers.ts';
+import { canBeUndone, type Offer } from '../assessment/offers.ts';
 import { reversed } from '../remedies/writes/registry.ts';
 import { holdsSecret, tame } from '../text/untrusted.ts';
 import { type Incident, madeWrites, note, type Run, type Signature } from './incident.ts';

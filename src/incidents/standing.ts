@@ -1,5 +1,5 @@
 import type { Facets, Route, Routes } from '../config/routes.ts';
-import type { Offer, Past } from '../remedies/offers.ts';
+import type { Offer, Past } from '../assessment/offers.ts';
 import { MINUTE } from '../text/duration.ts';
 import {
   type Approval,

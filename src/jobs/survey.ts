@@ -12,7 +12,7 @@ import { pastOf } from '../incidents/standing.ts';
 import { examine, type Group } from '../playbooks/examine.ts';
 import { type Scope, toCel } from '../playbooks/expression.ts';
 import { Filler } from '../playbooks/template.ts';
-import type { Offer } from '../remedies/offers.ts';
+import type { Offer } from '../assessment/offers.ts';
 import type { ClusterContext } from './context.ts';
 
 /** An incident is read whole at every check, so its lists are bounded. */

@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import type { Kind } from '../cluster/objects/kind.ts';
-import { faultAt, parseYamlFile, type Path, readYamlDocuments } from '../config/yaml-file.ts';
+import { faultAt, parseYamlFile, type Path, readYamlDocuments } from '../text/yaml-file.ts';
 import type { Detector } from '../diagnosis/blocker.ts';
 import { families } from '../diagnosis/families.ts';
 import { messageOf, UserError } from '../errors.ts';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { duration } from '../config/yaml-file.ts';
+import { duration } from '../text/yaml-file.ts';
 
 /** YAML reads an unquoted `false` as a boolean, which is CEL too. */
 export const expression = z.union([z.string(), z.boolean().transform(String)]);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { duration } from '../config/yaml-file.ts';
+import { duration } from '../text/yaml-file.ts';
 import { severity, step } from './schema.ts';
 
 /** What a team can change about a playbook without rewriting it. */

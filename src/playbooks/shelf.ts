@@ -1,4 +1,4 @@
-import { faultAt, parseYamlFile, type Path, type YamlFile } from '../config/yaml-file.ts';
+import { faultAt, parseYamlFile, type Path, type YamlFile } from '../text/yaml-file.ts';
 import { UserError } from '../errors.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { faultInDeclared, playbookFrom, sitesOfDeclared, TEXT_VARIABLES } from './declared/form.ts';

@@ -1,4 +1,4 @@
-import type { Path } from '../config/yaml-file.ts';
+import type { Path } from '../text/yaml-file.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { patternOf, summaryOf, syntaxOf, typeOfExpression } from './expression.ts';
 import { addReach, Reach } from './reach.ts';

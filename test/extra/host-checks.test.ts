@@ -6,7 +6,7 @@ import { afterAll, beforeAll, expect, it } from 'vitest';
 import { freePort } from '../../sandbox/programs/ports.ts';
 import { Workspace } from '../../sandbox/programs/workspace.ts';
 import { hostProbe } from '../../src/cluster/probes/host.ts';
-import { clusterAccess } from '../../src/config/cluster-access.ts';
+import { clusterAccess } from '../../src/cluster/api/settings.ts';
 import { DAY } from '../../src/text/duration.ts';
 import { findingsOn } from '../support/diagnose.ts';
 import { blueprintAt, certificates, liveSnapshotOf, managed } from '../support/machines.ts';

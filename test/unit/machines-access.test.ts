@@ -4,7 +4,7 @@ import { stringify } from 'yaml';
 import { pod } from '../../sandbox/cluster/index.ts';
 import { inlineKubeconfig } from '../../src/cluster/api/kubeconfig-secret.ts';
 import { membersIn } from '../../src/cluster/probes/etcd.ts';
-import { clusterAccess } from '../../src/config/cluster-access.ts';
+import { clusterAccess } from '../../src/cluster/api/settings.ts';
 import { objectionToRemoval } from '../../src/remedies/writes/etcd-member.ts';
 import { findingsOn, offerIn } from '../support/diagnose.ts';
 import { blueprintAt, liveSnapshotOf, managed, whole } from '../support/machines.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { parseYamlFile, readYamlFile } from '../../src/config/yaml-file.ts';
+import { parseYamlFile, readYamlFile } from '../../src/text/yaml-file.ts';
 import { faultInDeclared, sitesOfDeclared } from '../../src/playbooks/declared/form.ts';
 import { declaredPlaybook } from '../../src/playbooks/declared/schema.ts';
 import { playbookFilesIn } from '../../src/playbooks/folder.ts';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { podTemplate } from '../../sandbox/cluster/builders.ts';
-import { canBeUndone } from '../../src/remedies/offers.ts';
+import { canBeUndone } from '../../src/assessment/offers.ts';
 import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
 import {
   crashing,

@@ -3,7 +3,7 @@ import { hasStatus } from '../../cluster/api/errors.ts';
 import { LiveSource } from '../../cluster/live/live-source.ts';
 import { Clusters } from '../../cluster/objects/cluster-api.ts';
 import { settle } from '../../cluster/snapshot.ts';
-import type { AccessSettings } from '../../config/cluster-access.ts';
+import type { AccessSettings } from '../../cluster/api/settings.ts';
 import { messageOf } from '../../errors.ts';
 import { Review } from '../../rbac/review.ts';
 import { shellWord } from '../../text/phrases.ts';

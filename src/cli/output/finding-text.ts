@@ -1,7 +1,7 @@
 import colors from 'picocolors';
 import type { Finding } from '../../assessment/finding.ts';
 import type { Step } from '../../playbooks/narrate.ts';
-import type { Offer } from '../../remedies/offers.ts';
+import type { Offer } from '../../assessment/offers.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { listed } from '../../text/phrases.ts';
 

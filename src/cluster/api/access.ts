@@ -1,5 +1,5 @@
 import type { KubeConfig } from '@kubernetes/client-node';
-import type { AccessSettings } from '../../config/cluster-access.ts';
+import type { AccessSettings } from './settings.ts';
 import { MINUTE } from '../../text/duration.ts';
 import type { Access, ClusterApi } from './api.ts';
 import { loadKubeconfig } from './kubeconfig.ts';

@@ -4,7 +4,7 @@ import { pipeline, type Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createGunzip } from 'node:zlib';
-import type { SshSettings } from '../../config/cluster-access.ts';
+import type { SshSettings } from './settings.ts';
 import { messageOf } from '../../errors.ts';
 import { SECOND } from '../../text/duration.ts';
 import { tame } from '../../text/untrusted.ts';

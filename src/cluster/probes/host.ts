@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { isIP } from 'node:net';
 import { promisify } from 'node:util';
-import type { SshSettings } from '../../config/cluster-access.ts';
+import type { SshSettings } from '../api/settings.ts';
 import { MINUTE, SECOND } from '../../text/duration.ts';
 import { shellWord } from '../../text/phrases.ts';
 import { type Certificate, certificatesIn } from '../objects/certificates.ts';

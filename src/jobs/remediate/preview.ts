@@ -2,7 +2,7 @@ import { hasStatus, Unreachable } from '../../cluster/api/errors.ts';
 import { messageOf } from '../../errors.ts';
 import type { Incident } from '../../incidents/incident.ts';
 import { standingOf } from '../../incidents/standing.ts';
-import type { Offer } from '../../remedies/offers.ts';
+import type { Offer } from '../../assessment/offers.ts';
 import { rehearse } from '../../remedies/writes/registry.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { tame } from '../../text/untrusted.ts';

@@ -1,4 +1,4 @@
-import type { Path } from '../../config/yaml-file.ts';
+import type { Path } from '../../text/yaml-file.ts';
 import type { Segment } from '../../remedies/writes/fields.ts';
 
 /** One field that a declared patch sets or removes. */

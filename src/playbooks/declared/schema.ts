@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { duration } from '../../config/yaml-file.ts';
+import { duration } from '../../text/yaml-file.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { expression, identifier, severity, step, template } from '../schema.ts';
 

@@ -1,7 +1,7 @@
 import type { InputBlock, ModalView } from '@slack/types';
 import type { Incident } from '../../incidents/incident.ts';
 import { ticketFor } from '../../incidents/standing.ts';
-import type { Offer } from '../../remedies/offers.ts';
+import type { Offer } from '../../assessment/offers.ts';
 import { type Input, INPUT_LIMIT, type Plan } from '../../remedies/remedy.ts';
 import { type Block, fitting, label, modal, section, small } from './blocks.ts';
 import { headline } from './card.ts';

@@ -1,6 +1,6 @@
 import { approverIds, type Incident, type Run } from '../../incidents/incident.ts';
 import { canUndo, type Standing, standingOf, ticketFor } from '../../incidents/standing.ts';
-import { canBeUndone, type Offer } from '../../remedies/offers.ts';
+import { canBeUndone, type Offer } from '../../assessment/offers.ts';
 import type { Plan } from '../../remedies/remedy.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { actions, type Block, button, label, section, small } from './blocks.ts';

@@ -3,8 +3,8 @@ import { decodeBuffer } from 'encoding-sniffer';
 import { CORE_SCHEMA, loadAll, types, YAMLException } from 'js-yaml';
 import { z } from 'zod';
 import { messageOf, UserError } from '../errors.ts';
-import { parseDuration } from '../text/duration.ts';
-import { didYouMean } from '../text/suggest.ts';
+import { parseDuration } from './duration.ts';
+import { didYouMean } from './suggest.ts';
 import { lineOf, type Path } from './yaml-lines.ts';
 
 export type { Path };

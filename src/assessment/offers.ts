@@ -5,9 +5,9 @@ import { situationFor } from '../playbooks/declared/borrowed.ts';
 import { contained } from '../playbooks/examine.ts';
 import type { Library } from '../playbooks/library.ts';
 import { tame } from '../text/untrusted.ts';
-import { objectionTo } from './guards.ts';
-import type { Input, Plan, Remedy, Risk, Situation } from './remedy.ts';
-import { diffOf, typeOf } from './writes/registry.ts';
+import { objectionTo } from '../remedies/guards.ts';
+import type { Input, Plan, Remedy, Risk, Situation } from '../remedies/remedy.ts';
+import { diffOf, typeOf } from '../remedies/writes/registry.ts';
 
 const TITLE_LIMIT = 200;
 const TEXT_LIMIT = 600;
