@@ -84,6 +84,21 @@ causes:
         command: kubectl describe pv {{ volume }}
       - text: Restore or correct the volume. Check whose data it holds before clearing a claimRef
 
+  selected-node-gone:
+    why: Claim {{ name }} waits for a volume on node {{ node }} (its selected-node annotation), which no longer exists.
+    end: selected node gone
+    steps:
+      - text: Remove the annotation, so that the scheduler chooses again
+        command: kubectl annotate pvc {{ name }} -n {{ ns }} volume.kubernetes.io/selected-node-
+
+  scheduler-bypassed:
+    why: >-
+      {{ workload }} sets nodeName, which skips the scheduler, so its WaitForFirstConsumer claim
+      {{ claim }} never binds.
+    end: claim not bound
+    steps:
+      - text: Replace nodeName with a node selector on kubernetes.io/hostname
+
   provisioning-failed:
     why: 'The volume for claim {{ name }} (StorageClass {{ className }}) cannot be made: {{ failure }}'
     end: provisioning fails

@@ -3,7 +3,7 @@ summary: A pod waits for a node that Karpenter, Cloudfleet or cluster-autoscaler
 causes:
   needs-new-node:
     why: >-
-      {{ workload }} {{ size(asks) > 0 ? "asks for" : "" }} {{ asks }}{{ size(asks) > 0 ? ", and" : "" }}
+      {{ workload }} {{ asks == "" ? "" : "asks for " + asks + ", and" }}
       fits no existing node{{ refused == null ? "" : " (" + refused + ")" }}.
     steps:
       - text: An existing node has room for the pod
@@ -122,6 +122,7 @@ causes:
       more than {{ size(types) > 0 ? "Karpenter expects to be free on" : "any instance type has" }}
       {{ size(types) > 0 ? types : [pool == null ? "on offer" : "in NodePool " + pool] }}{{ size(types) > 0 && pool != null ? ", all that NodePool " + pool + " allows it" : "" }}{{ size(sizing) > 0 ? ", which requires " : "" }}{{ sizing }}.
       {{ real == null ? "" : "A real one has " + real + ", but Karpenter deducts an assumed memory overhead (7.5% by default) first." }}
+      {{ need.contains("ephemeral-storage") ? "Ephemeral storage is set by the node class's disk (blockDeviceMappings on AWS)." : "" }}
       {{ pool == null ? "The NodePools cannot be seen, and one that is at its limit gives the same message." : "" }}
     end: no machine is large enough
     steps:
@@ -169,6 +170,12 @@ causes:
       - text: Karpenter is running
         check: 'false'
         command: kubectl get pods -A -l app.kubernetes.io/name=karpenter
+
+  autoscaler-down:
+    why: No cluster-autoscaler pod is ready, so no node is added.
+    steps:
+      - text: cluster-autoscaler is running
+        check: 'false'
 
   no-node-pool:
     why: Karpenter runs but has no NodePool, so it adds no node.

@@ -94,12 +94,17 @@ causes:
       and no usable node{{ place == "" ? "" : " with " + place }}
       has that much free. The nearest, {{ node }}, {{ lack }}.
       {{ oldPod == null ? rest : "The rollout's surge pod needs the place of the old pod " + oldPod + ", which stays until the new one is Ready (maxUnavailable)." }}
+      {{ isDaemon ? "A DaemonSet's pod cannot go elsewhere, and only a higher priority lets it preempt." :
+      neverPreempts ? "With preemptionPolicy Never it evicts no other pod." : "" }}
     end: insufficient {{ subject }}
     for: 10m
     steps:
       - *fits
       - *change
       - text: Or add a node. Requests count here, not real use
+        when: '!isDaemon'
+      - text: Or give the DaemonSet a priorityClassName above that of the node's other pods, which then move
+        when: isDaemon
       - &no-surge
         when: oldPod != null
         text: Or let the old pod go first, with maxSurge 0 and maxUnavailable 1. That is one replica fewer for a moment

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { ago, findingIn, findingsIn, loadCase } from '../support/diagnose.ts';
+import { ago, findingIn, findingsIn, loadCase, offerIn } from '../support/diagnose.ts';
 import {
   apart,
   crashing,
@@ -8,6 +8,7 @@ import {
   placed,
   replicaSet,
   thing,
+  waiting,
   worker,
   workload,
 } from '../support/pods.ts';
@@ -73,6 +74,78 @@ it('names the CSI driver that an in-tree StorageClass has moved to', () => {
   });
   const storageClass = thing('storage.k8s.io/v1', 'StorageClass', 'gp2', { provisioner }, null);
   expect(whyOf(claim, storageClass)).toContain('ebs.csi.aws.com');
+});
+
+describe('a claim that waits for its pod', () => {
+  const storageClass = thing(
+    'storage.k8s.io/v1',
+    'StorageClass',
+    'late',
+    { provisioner: 'disks', volumeBindingMode: 'WaitForFirstConsumer' },
+    null,
+  );
+  const claim = (node) =>
+    thing('v1', 'PersistentVolumeClaim', 'data', {
+      metadata: { annotations: { 'volume.kubernetes.io/selected-node': node } },
+      spec: { storageClassName: 'late' },
+      status: { phase: 'Pending' },
+    });
+  const spec = { volumes: [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }] };
+
+  it('may be tied to a node that has gone', () => {
+    expect(whyOf(storageClass, claim('old'), pending('web', { spec }))).toMatch(
+      /node old .* no longer exists/,
+    );
+    expect(whyOf(storageClass, claim('a'), pending('web', { spec }))).toContain(
+      'waits for provisioner',
+    );
+  });
+
+  it('never binds for a pod that names its node', () => {
+    const web = placed('web', 'a', { spec, status: waiting('ContainerCreating') });
+    expect(whyOf(storageClass, claim(), web)).toContain('sets nodeName');
+  });
+});
+
+describe('a pod on full nodes', () => {
+  const requests = { cpu: '3' };
+  const holder = placed('holder', 'a', { requests });
+
+  it('is one incident with the Terminating pod that holds its room', () => {
+    const metadata = { ...holder.metadata, deletionTimestamp: ago(50) };
+    expect(findingIn([nodeA, { ...holder, metadata }, pending('web', { requests })]).chain).toEqual(
+      ['Pod/shop/web', 'Pod/shop/holder'],
+    );
+  });
+
+  it('is offered no smaller request for that, and does not blame a pod that is just stopping', () => {
+    const finding = (minutes) => {
+      const metadata = { ...holder.metadata, deletionTimestamp: ago(minutes) };
+      return findingIn([nodeA, { ...holder, metadata }, pendingDeployment('web', { requests })]);
+    };
+    expect(offerIn(finding(50), 'set-requests')).toBeUndefined();
+    expect(finding(1).cause).toBe('nodes-full');
+    expect(offerIn(finding(1), 'set-requests')).toBeDefined();
+  });
+
+  it('is followed to a crashing cluster-autoscaler, unless no node could take it', () => {
+    const autoscaler = placed('autoscaler', 'a', {
+      owner: thing('apps/v1', 'ReplicaSet', 'autoscaler'),
+      labels: { 'app.kubernetes.io/name': 'aws-cluster-autoscaler' },
+      status: crashing(),
+    });
+    expect(whyOf(holder, autoscaler, pending('web', { requests }))).toMatch(
+      /No cluster-autoscaler pod is ready.*keeps crashing/,
+    );
+    expect(whyOf(autoscaler, pending('web', { requests: { cpu: '99' } }))).toMatch(
+      /^Insufficient cpu/,
+    );
+  });
+
+  it("says that a DaemonSet's pod needs priority", () => {
+    const daemon = pending('logs', { requests, owner: workload('DaemonSet') });
+    expect(whyOf(holder, daemon)).toContain('higher priority');
+  });
 });
 
 describe('with Karpenter', () => {

@@ -1,4 +1,5 @@
 import { Events } from '../../cluster/objects/event.ts';
+import { Nodes } from '../../cluster/objects/node.ts';
 import { namesOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import {
@@ -53,6 +54,16 @@ export function blockedByClaim(pod: Pod, said: string, snapshot: Snapshot): Bloc
   return undefined;
 }
 
+/** Only the scheduler sets off a claim that waits for its pod, and `nodeName` goes around it. */
+export function explainBypassedClaim(pod: Pod, snapshot: Snapshot): Blocker | undefined {
+  const name = claimNamesOf(pod).find((one) => {
+    const claim = snapshot.get(Claims, one, pod.metadata.namespace);
+    const isUnbound = claim?.status.phase === 'Pending' && !claim.spec.volumeName;
+    return isUnbound && awaitsPod(claim, snapshot.get(StorageClasses, classNameOf(claim)));
+  });
+  return name ? because('scheduler-bypassed', { claim: name }) : undefined;
+}
+
 function explainWantedClaim(claim: Claim, snapshot: Snapshot): Blocker | undefined {
   return explainUnboundClaim(claim, snapshot) ?? lacksSpareVolume(claim, snapshot);
 }
@@ -81,6 +92,10 @@ export function explainUnboundClaim(claim: Claim, snapshot: Snapshot): Blocker |
   }
   if (awaitsPod(claim, storageClass)) return undefined;
   if (provisioner === NO_PROVISIONER) return noVolumeMatches(claim, snapshot);
+
+  const node = metadata.annotations[SELECTED_NODE];
+  if (node && snapshot.sees(Nodes) && !snapshot.get(Nodes, node))
+    return because('selected-node-gone', { node });
 
   const facts = { className, provisioner };
   if (failure)

@@ -11,7 +11,7 @@ import { labelMeantBy, valuesOfLabel } from '../scheduling/label-slips.ts';
 import { requiredLabels, requirementText } from '../scheduling/node-labels.ts';
 import type { Shelf, Survey } from '../scheduling/survey.ts';
 import { failingPluginFor } from './device-plugin.ts';
-import { ownPartIn } from './own-part.ts';
+import { overstayerIn, ownPartIn } from './own-part.ts';
 
 const CAUSES: Record<ObstacleType, string> = {
   volume: 'volume-out-of-reach',
@@ -49,7 +49,8 @@ function blockerFor(pod: Pod, found: Survey, shelf: Shelf, snapshot: Snapshot): 
   const reason = because(CAUSES[constraint.type], facts, { root: rootOf(found, shelf) });
   const plugin =
     constraint.type === 'device' && failingPluginFor(constraint.subject ?? '', snapshot);
-  if (plugin) return waitingOn(plugin, { reason });
+  const culprit = plugin || overstayerIn(pod, shelf, snapshot);
+  if (culprit) return waitingOn(culprit, { reason });
   const lost = constraint.type === 'down' ? nearest : nodeThatWouldDo(found);
   return lost && isDown(lost) ? waitingOnDeadNode(lost, { reason }) : reason;
 }

@@ -6,6 +6,7 @@ import { MINUTE } from '../../text/duration.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { eventsOf, lastSeen } from '../indexes.ts';
 import { isSidecar } from '../scheduling/requests.ts';
+import { explainBypassedClaim } from './claims.ts';
 import { containerOf, gist, statusesOf } from './containers.ts';
 import { explainImagePull, PULL_FAILURES } from './image-pull.ts';
 
@@ -54,6 +55,7 @@ export function explainSlowStart(pod: Pod, snapshot: Snapshot): Blocker {
   if (newest?.reason === 'Pulling')
     return because('image-pulling', { node, said: newest.message }, { since });
   return (
+    explainBypassedClaim(pod, snapshot) ??
     explainSetUpFailure(pod, snapshot) ??
     explainAbsentConfig(pod, snapshot) ??
     because('pod-starting', { node }, { since, root: node })

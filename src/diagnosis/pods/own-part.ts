@@ -1,7 +1,9 @@
 /** What sets a pod apart from others that fail on the same nodes in the same way. */
+import type { Node } from '../../cluster/objects/node.ts';
 import { controllerOf } from '../../cluster/objects/object.ts';
-import type { Pod } from '../../cluster/objects/pod.ts';
+import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { MINUTE } from '../../text/duration.ts';
 import type { Facts } from '../blocker.ts';
 import { podsOn } from '../indexes.ts';
 import { subjectOf } from '../owners.ts';
@@ -15,6 +17,8 @@ import type { Shelf } from '../scheduling/survey.ts';
 const LIMIT_RANGER = 'kubernetes.io/limit-ranger';
 /** Obstacles that a single pod on the node can be. */
 const HELD_BY_A_POD = new Set(['port', 'anti-affinity', 'room', 'slots']);
+/** On a busy node some pod is always a moment past its deadline. */
+const STOPS_WITHIN_MS = 5 * MINUTE;
 
 const predecessors = perSnapshot<string | null>();
 
@@ -26,6 +30,8 @@ export function ownPartIn(pod: Pod, shelf: Shelf, snapshot: Snapshot): Facts {
   const mayBeSurge = owner?.kind === 'ReplicaSet' && HELD_BY_A_POD.has(type);
   const key = `${pod.metadata.namespace}/${owner?.name} ${idOf(shelf.constraint)}`;
   return {
+    isDaemon: owner?.kind === 'DaemonSet',
+    neverPreempts: pod.spec.preemptionPolicy === 'Never',
     origin: type === 'size' || type === 'room' ? originOf(pod, subject) : undefined,
     oldPod: mayBeSurge
       ? predecessors(snapshot, key, () => oldPodInTheWay(pod, shelf, snapshot))
@@ -65,8 +71,26 @@ function oldPodInTheWay(pod: Pod, { nearest: node }: Shelf, snapshot: Snapshot):
       subjectOf(other) === subject,
   );
   if (!old) return null;
+  return fitsWithout(pod, [old], node, snapshot) ? old.metadata.name : null;
+}
+
+function fitsWithout(pod: Pod, others: Pod[], node: Node, snapshot: Snapshot): boolean {
   const moves = new Moves(snapshot);
-  moves.remove({ pod: old, node });
-  const wouldFit = constraintsOf(pod, snapshot, moves).every((each) => each.allows(node));
-  return wouldFit ? old.metadata.name : null;
+  for (const other of others) moves.remove({ pod: other, node });
+  return constraintsOf(pod, snapshot, moves).every((each) => each.allows(node));
+}
+
+/** A Terminating pod keeps its requests and ports for as long as it is there. */
+export function overstayerIn(
+  pod: Pod,
+  { constraint, nearest }: Shelf,
+  snapshot: Snapshot,
+): Pod | undefined {
+  if (!HELD_BY_A_POD.has(constraint.type)) return undefined;
+  const isLate = ({ metadata }: Pod): boolean =>
+    snapshot.now - Date.parse(metadata.deletionTimestamp ?? '') > STOPS_WITHIN_MS;
+  const late = podsOn(nearest.metadata.name, snapshot)
+    .filter((other) => isLate(other) && !isFinished(other))
+    .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
+  return late[0] && fitsWithout(pod, late, nearest, snapshot) ? late[0] : undefined;
 }

@@ -9,6 +9,7 @@ import { amountsOf } from '../quantity.ts';
 import { selectsNode } from '../scheduling/node-labels.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { untolerated } from '../scheduling/taints.ts';
+import { explainStoppedAutoscaler } from './controller.ts';
 import { holds } from './machines.ts';
 import { explainProviderError, faultIn } from './provider-errors.ts';
 
@@ -64,6 +65,8 @@ function explainFailure(failure: Event | undefined, groups: string[], fallback: 
 export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefined {
   const events = eventsOf(pod, snapshot).filter(({ reason = '' }) => reason.endsWith('ScaleUp'));
   const [latest] = events;
+  const stopped = explainStoppedAutoscaler(snapshot);
+  if (stopped && suitsSomeGroup(pod, snapshot)) return stopped;
   if (!latest) return undefined;
   const triggered = events.find(({ reason }) => reason === 'TriggeredScaleUp');
   const groups = groupsIn(triggered);

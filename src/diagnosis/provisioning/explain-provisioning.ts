@@ -68,7 +68,7 @@ function told(pod: Pod, firstStep: Blocker, verdict: Blocker): Blocker {
   if (!verdict.cause) return { ...firstStep, next: verdict.next };
   // A verdict on the pod's size or pins names them itself.
   const isSelfTold = 'need' in verdict.facts || 'types' in verdict.facts;
-  const facts = isSelfTold ? { ...firstStep.facts, asks: [] } : firstStep.facts;
+  const facts = isSelfTold ? { ...firstStep.facts, asks: '' } : firstStep.facts;
   return waitingOn(pod, { reason: { ...firstStep, facts }, explain: () => verdict });
 }
 

@@ -3,16 +3,19 @@ import { type NodeClaim, NodeClaims } from '../../cluster/objects/karpenter.ts';
 import { conditionOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { listed } from '../../text/phrases.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { eventsOf } from '../indexes.ts';
 import { requiredLabels, requirementText } from '../scheduling/node-labels.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { nearestFirst, parseSchedulerMessage } from '../scheduling/scheduler-message.ts';
+import { volumeConstraints } from '../scheduling/volumes.ts';
 import { clusterIdOf, isCloudfleet } from './cloudfleet.ts';
 import type { Account } from './karpenter-events.ts';
 import { amountTexts } from './machines.ts';
 
 const EVENTS_HANDED_OVER = 6;
+const MOST_ASKS = 5;
 
 /** The scheduler's reasons, without what it says about preemption and device claims. */
 export function schedulerWords(pod: Pod): string {
@@ -42,6 +45,11 @@ export function firstStepOf(
   const [nearest] = nearestFirst(parseSchedulerMessage(scheduler));
   // Nodes that are meant for other pods say nothing of this one.
   const isBystander = !nearest?.type || nearest.type === 'taint' || nearest.type === 'label';
+  const asks = [
+    ...amountTexts(effectiveRequests(pod.spec)),
+    ...requiredLabels(pod.spec).map(requirementText),
+    ...volumeConstraints(pod, snapshot).map(({ wants }) => `${wants} (for its volume)`),
+  ];
   const isKnown = claim !== undefined || snapshot.sees(Events) || snapshot.sees(NodeClaims);
   return because('needs-new-node', {
     karpenter: karpenter !== undefined,
@@ -49,10 +57,7 @@ export function firstStepOf(
     claim,
     claimed: isKnown ? claim !== undefined : undefined,
     scheduler,
-    asks: [
-      ...amountTexts(effectiveRequests(pod.spec)),
-      ...requiredLabels(pod.spec).map(requirementText),
-    ],
+    asks: listed(asks, MOST_ASKS),
     refused: isBystander ? undefined : nearest?.text.replace('node(s)', 'nodes'),
     clusterId: clusterIdOf(snapshot),
     since: conditionOf(pod, 'PodScheduled')?.lastTransitionTime ?? pod.metadata.creationTimestamp,

@@ -31,9 +31,10 @@ export const setRequests: Remedy = {
   needs: TEMPLATE_RIGHTS,
 
   plan(situation) {
-    const { snapshot } = situation;
+    const { chain, snapshot } = situation;
     const pod = podBehind(situation);
-    if (!pod) return undefined;
+    // Where a dead node or a stuck pod withholds the room, the request is not what is wrong.
+    if (!pod || chain.root.object !== pod) return undefined;
     const { shelves, obstacles } = survey(pod, snapshot);
     const short = obstacles.flatMap(({ type, constraint: { subject = '' } }) =>
       (type === 'size' || type === 'room') && STEPS.has(subject) ? subject : [],
