@@ -20,22 +20,26 @@ const HELD_BY_A_POD = new Set(['port', 'anti-affinity', 'room', 'slots']);
 /** On a busy node some pod is always a moment past its deadline. */
 const STOPS_WITHIN_MS = 5 * MINUTE;
 
-const predecessors = perSnapshot<string | null>();
+const parts = perSnapshot<Facts>();
 
+/** Replicas share the answer. */
 export function ownPartIn(pod: Pod, shelf: Shelf, snapshot: Snapshot): Facts {
+  const { kind, name } = controllerOf(pod) ?? { kind: pod.kind, name: pod.metadata.name };
+  const key = `${kind}/${pod.metadata.namespace}/${name} ${idOf(shelf.constraint)}`;
+  return parts(snapshot, key, () => factsOf(pod, shelf, snapshot));
+}
+
+function factsOf(pod: Pod, shelf: Shelf, snapshot: Snapshot): Facts {
   const { type, subject = '' } = shelf.constraint;
   if (type === 'label' || type === 'volume')
     return { selected: Object.keys(pod.spec.nodeSelector) };
   const owner = controllerOf(pod);
   const mayBeSurge = owner?.kind === 'ReplicaSet' && HELD_BY_A_POD.has(type);
-  const key = `${pod.metadata.namespace}/${owner?.name} ${idOf(shelf.constraint)}`;
   return {
     isDaemon: owner?.kind === 'DaemonSet',
     neverPreempts: pod.spec.preemptionPolicy === 'Never',
     origin: type === 'size' || type === 'room' ? originOf(pod, subject) : undefined,
-    oldPod: mayBeSurge
-      ? predecessors(snapshot, key, () => oldPodInTheWay(pod, shelf, snapshot))
-      : null,
+    oldPod: mayBeSurge ? oldPodInTheWay(pod, shelf, snapshot) : null,
   };
 }
 
