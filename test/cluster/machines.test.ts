@@ -48,9 +48,10 @@ async function approveTwice({ slack, press, says }, card, fix, name) {
 
 it('takes an exhausted pool from alert to Resolved once a person adds an address', async () => {
   await exhaustedPool.stage(management);
-  const { card, says } = await runBot({ cluster: management, redis });
+  const { ask, card, says } = await runBot({ cluster: management, redis });
   const posted = await card(/IP pool search-nodes is exhausted: 1 of 1/);
   expect(posted.plainText).toMatch(/Held back: Replace the worker/);
+  expect((await ask('clusters')).plainText).toMatch(/search[^]*search-nodes is exhausted/);
 
   const pool = ref('ipam.cluster.x-k8s.io/v1alpha2', 'InClusterIPPool', 'tkg-search/search-nodes');
   await management.client.patch(pool, { spec: { addresses: ['192.0.2.41', '192.0.2.42'] } });
@@ -256,12 +257,12 @@ it('takes a pasted CA, and what was fixed, through the dialog', async () => {
   await installClusterApi(management, plan);
   await createAll(management.client, objects);
   const bot = await runBot({ cluster: management, redis });
-  const { slack, card, press, says } = bot;
+  const { slack, card, says } = bot;
   const { onCall } = slack.users;
   const posted = await card(/Machine w-new has no Node yet/);
 
   async function enter(fix, value, answer) {
-    await press(onCall, posted, fix, /^Enter a value/);
+    await bot.press(onCall, posted, fix, /^Enter a value/);
     expect((await slack.submit(onCall, { value })).errors).toBeUndefined();
     await slack.waitFor(() => slack.modal(onCall)?.plainText.match(answer), 60_000);
     await slack.closeModal(onCall);
@@ -276,7 +277,7 @@ it('takes a pasted CA, and what was fixed, through the dialog', async () => {
   expect(spec.kubeadmConfigSpec.files).toEqual(caFiles(ca.fresh.pem));
 
   await enter(/Replace the worker/, 'the <!channel> firewall', /approver says: the .* firewall/);
-  await press(onCall, posted, /Delete Machine w-new/);
+  await bot.press(onCall, posted, /Delete Machine w-new/);
   await slack.submit(onCall);
   const { machine } = plan.machine('w-new');
   await until(async () => (await management.client.get(machine)).metadata.deletionTimestamp);
