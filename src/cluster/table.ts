@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Kind } from './objects/kind.ts';
 import type { KubeObject } from './objects/object.ts';
+import { share } from './share.ts';
 
 /**
  * The trimmed objects of one kind. Lists are in order of namespace and name, so that a watched cache,
@@ -12,6 +13,9 @@ export class Table<T extends KubeObject = KubeObject> {
   readonly #namespaces = new Map<string, Map<string, T>>();
   /** Kept until an object in them changes. Undefined is the key of the whole table's. */
   #lists = new Map<string | undefined, readonly T[]>();
+
+  /** The latest object of each owner. */
+  readonly #siblings = new Map<string | undefined, T>();
 
   get(name: string, namespace = ''): T | undefined {
     return this.#namespaces.get(namespace)?.get(name);
@@ -29,7 +33,7 @@ export class Table<T extends KubeObject = KubeObject> {
   /** Trims an object as the API server or a dump gave it, and keeps it. */
   take(kind: Kind<T>, raw: RawObject): void {
     const parsed = compiled(kind.schema).safeParse(raw);
-    if (parsed.success) return this.set(parsed.data);
+    if (parsed.success) return this.set(this.#shared(parsed.data));
     this.delete(raw.metadata.name, raw.metadata.namespace);
     this.malformed.add(keyOf(raw.metadata.name, raw.metadata.namespace));
   }
@@ -44,6 +48,9 @@ export class Table<T extends KubeObject = KubeObject> {
 
   delete(name: string, namespace = ''): void {
     const objects = this.#namespaces.get(namespace);
+    const object = objects?.get(name);
+    if (object && this.#siblings.get(ownerOf(object)) === object)
+      this.#siblings.delete(ownerOf(object));
     objects?.delete(name);
     if (objects?.size === 0) this.#namespaces.delete(namespace);
     this.malformed.delete(keyOf(name, namespace));
@@ -58,6 +65,13 @@ export class Table<T extends KubeObject = KubeObject> {
     for (const key of this.malformed) copy.malformed.add(key);
     copy.#lists = new Map(this.#lists);
     return copy;
+  }
+
+  #shared(object: T): T {
+    const owner = ownerOf(object);
+    const shared = share(object, this.#siblings.get(owner));
+    this.#siblings.set(owner, shared);
+    return shared;
   }
 
   #everything(): T[] {
@@ -84,6 +98,10 @@ export interface RawObject {
   apiVersion: string;
   kind: string;
   metadata: { name: string; namespace?: string; uid?: string; resourceVersion?: string };
+}
+
+function ownerOf({ metadata }: KubeObject): string | undefined {
+  return metadata.ownerReferences[0]?.uid;
 }
 
 function keyOf(name: string, namespace?: string): string {

@@ -41,9 +41,9 @@ export const present = z
   .optional()
   .transform((value) => value !== undefined && value !== null);
 
-/** Labels, selectors and resource lists. YAML reads an unquoted `cpu: 2` as a number. */
+/** Labels, selectors and resource lists. YAML reads an unquoted `cpu: 2` as a number. `z.coerce` does not compile. */
 export const textMap: z.ZodType<Readonly<Record<string, string>>> = z
-  .record(z.string(), z.union([z.string(), z.coerce.string()]))
+  .record(z.string(), z.union([z.string(), z.unknown().transform(String)]))
   .nullish()
   .transform((entries) => entries ?? NO_ENTRIES);
 

@@ -1,7 +1,8 @@
-import type { Node } from '../../cluster/objects/node.ts';
+import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { nodesThatFit } from '../scheduling/fit.ts';
+import { constraintsOf } from '../scheduling/fit.ts';
+import { Moves } from '../scheduling/moves.ts';
 
 /**
  * Where a copy of each pod would be scheduled, one after the other, up to the first that fits
@@ -13,21 +14,19 @@ export function placeCopies(
   { evicted }: { evicted: boolean },
 ): Node[] {
   const nodes: Node[] = [];
-  let cluster = snapshot;
+  const moves = new Moves(snapshot);
   for (const pod of pods) {
-    if (evicted) cluster = cluster.with([{ object: pod, removed: true }]);
-    const metadata = {
-      ...pod.metadata,
-      name: `${pod.metadata.name}-copy-${nodes.length}`,
-      uid: undefined,
-    };
-    const node = nodesThatFit({ ...pod, metadata }, cluster).find(
-      (candidate) => candidate.metadata.name !== pod.spec.nodeName,
-    );
+    const own = snapshot.get(Nodes, pod.spec.nodeName);
+    if (evicted && own) moves.remove({ pod, node: own });
+    // Under a name of its own, a copy is not tied to the original's ephemeral volumes.
+    const copy = { ...pod, metadata: { ...pod.metadata, name: `${pod.metadata.name}-copy` } };
+    const constraints = constraintsOf(copy, snapshot, moves);
+    const node = snapshot
+      .list(Nodes)
+      .find((one) => one !== own && constraints.every((constraint) => constraint.allows(one)));
     if (!node) break;
     nodes.push(node);
-    const copy: Pod = { ...pod, metadata, spec: { ...pod.spec, nodeName: node.metadata.name } };
-    cluster = cluster.with([{ object: copy }]);
+    moves.replace(pod, node);
   }
   return nodes;
 }

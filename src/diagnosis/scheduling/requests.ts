@@ -25,8 +25,20 @@ export function isSidecar(container: Container): boolean {
   return container.restartPolicy === 'Always';
 }
 
+/** Replicas share these parts of their specs, and a watched pod outlasts many checks. */
+const PARTS = ['initContainers', 'resources', 'overhead'] as const;
+const known = new WeakMap<PodSpec['containers'], { spec: PodSpec; requests: Amounts }>();
+
 /** What the scheduler reserves: the pod's busiest moment, or its pod-level requests, plus overhead. */
 export function effectiveRequests(spec: PodSpec): Amounts {
+  const last = known.get(spec.containers);
+  if (last && PARTS.every((part) => last.spec[part] === spec[part])) return last.requests;
+  const requests = addUp(spec);
+  known.set(spec.containers, { spec, requests });
+  return requests;
+}
+
+function addUp(spec: PodSpec): Amounts {
   const running: Sum = {};
   const starting: Sum = {};
   for (const container of spec.initContainers) {
