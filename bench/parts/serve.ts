@@ -1,0 +1,119 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { BOT_USER, type Cluster, pod, ref, timestamp, until } from '../../sandbox/cluster/index.ts';
+import { MINUTE, SECOND } from '../../src/text/duration.ts';
+import { churn } from '../churn.ts';
+import { PLANTED_CAUSES, TYPO } from '../generator/planted.ts';
+import { pending } from '../generator/workload.ts';
+import { judge, quantile, show, type Sizes } from '../measure.ts';
+import { type RunningBot, sum, withBot } from '../running-bot.ts';
+
+/** Three times as often as the default, to have more checks to measure. */
+const EVERY_SECONDS = 5;
+const STUCK_AFTER_SECONDS = 10;
+const PATIENCE_MS = 3 * MINUTE;
+const QUESTIONS = ['status', 'why deploy/large -n planted', 'clusters', 'why node/draining'];
+
+export function serve(sizes: Sizes, cluster: Cluster): Promise<void> {
+  const config = { every: `${EVERY_SECONDS}s`, stuckAfter: `${STUCK_AFTER_SECONDS}s`, storm: 100 };
+  return withBot(cluster, config, async (running) => {
+    const { slack } = running;
+    await slack.waitFor(() => slack.messages().length === PLANTED_CAUSES.length, PATIENCE_MS);
+
+    const stop = new AbortController();
+    const churned = churn(cluster.client, sizes.pods, stop.signal);
+    try {
+      await routineChecks(running, cluster, sizes.churnMinutes);
+      await inSlack(running, cluster);
+    } finally {
+      stop.abort();
+      show('pods replaced meanwhile', String(await churned));
+    }
+  });
+}
+
+async function routineChecks(bot: RunningBot, cluster: Cluster, minutes: number): Promise<void> {
+  const requests = async (): Promise<number> => (await cluster.audit.requests(BOT_USER)).length;
+  // The cards' dry runs are over by then.
+  await sleep(2 * EVERY_SECONDS * SECOND);
+  const [before, requestsBefore] = [await bot.scrape(), await requests()];
+  const memory: number[] = [];
+  for (const end = Date.now() + minutes * MINUTE; Date.now() < end; await sleep(SECOND)) {
+    memory.push(await bot.mib());
+  }
+  const after = await bot.scrape();
+  const growth = (name: string): number => sum(after(name)) - sum(before(name));
+  const checks = growth('unstick_check_duration_seconds_count');
+  const mean = (growth('unstick_check_duration_seconds_sum') / checks) * SECOND;
+  judge(`a check, mean of ${checks}`, mean, ' ms', { atMost: 100 });
+  judge('API requests in that time', (await requests()) - requestsBefore, '', { atMost: 0 });
+  judge('peak memory', Math.max(...memory), ' MiB', { atMost: 400 });
+  const third = Math.ceil(memory.length / 3);
+  const thirds = [0, 1, 2].map((at) => memory.slice(at * third, (at + 1) * third));
+  const medians = thirds.map((part) => Math.round(quantile(part, 0.5)));
+  show(`median memory in each third of ${minutes} min`, `${medians.join(', ')} MiB`);
+}
+
+/** Someone keeps asking questions while an incident is posted, a drain is rehearsed and a fix is approved. */
+async function inSlack(running: RunningBot, cluster: Cluster): Promise<void> {
+  const { slack } = running;
+  async function answerMs(question: string, matching?: RegExp): Promise<number> {
+    const started = performance.now();
+    await (await slack.slash(slack.users.lead, question)).reply(matching);
+    return performance.now() - started;
+  }
+
+  const answers: number[] = [];
+  let isAsking = true;
+  const asking = (async (): Promise<void> => {
+    while (isAsking) {
+      answers.push(await answerMs(QUESTIONS[answers.length % QUESTIONS.length] ?? ''));
+      await sleep(100);
+    }
+  })();
+  try {
+    const late = await thresholdToPost(running, cluster);
+    judge('from threshold to post, slowest of 3', late, ' s', { atMost: EVERY_SECONDS });
+    const rehearsal = await answerMs('preflight node/node-7', /drain/i);
+    judge('/unstick preflight of a node', rehearsal, ' ms', { atMost: 1000 });
+    judge('from click to first write', await clickToWrite(running, cluster), ' ms', {
+      atMost: 1000,
+    });
+  } finally {
+    isAsking = false;
+    await asking;
+  }
+
+  const acks = slack.deliveries.map(({ ackMs }) => ackMs ?? Infinity);
+  judge(`acknowledgement, p99 of ${acks.length}`, quantile(acks, 0.99), ' ms', { atMost: 100 });
+  judge('acknowledgement, slowest', Math.max(...acks), ' ms', { atMost: 3000 });
+  judge(`slash answer, p99 of ${answers.length}`, quantile(answers, 0.99), ' ms', { atMost: 500 });
+  judge('memory after all that', await running.mib(), ' MiB', { atMost: 400 });
+}
+
+/** The three thresholds fall at different points between two checks. */
+async function thresholdToPost({ slack }: RunningBot, { client }: Cluster): Promise<number> {
+  const delays = [0, 1, 2].map(async (at) => {
+    await sleep(at * (EVERY_SECONDS + 2) * SECOND);
+    const since = timestamp();
+    const name = `latecomer-${at}`;
+    const made = pod(`planted/${name}`, { spec: { nodeSelector: { [`rack-${at}`]: 'none' } } });
+    await client.create({ ...made, status: pending(undefined, since) });
+    await slack.waitFor(
+      () => slack.messages().some(({ plainText }) => plainText.includes(name)),
+      PATIENCE_MS,
+    );
+    return (Date.now() - Date.parse(since)) / SECOND - STUCK_AFTER_SECONDS;
+  });
+  return Math.max(...(await Promise.all(delays)));
+}
+
+async function clickToWrite({ slack }: RunningBot, { client }: Cluster): Promise<number> {
+  const { onCall } = slack.users;
+  const target = ref('apps/v1', 'Deployment', TYPO);
+  await slack.click(onCall, await slack.waitForMessage(/nmve/), /^Approve/);
+  await slack.waitFor(() => slack.modal(onCall));
+  const started = performance.now();
+  await slack.submit(onCall);
+  await until(async () => (await client.get(target)).metadata.generation > 1, { what: 'the fix' });
+  return performance.now() - started;
+}
