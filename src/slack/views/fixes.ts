@@ -33,10 +33,17 @@ export function offerParts(incident: Incident, now: number): Block[][] {
   }));
   return offers
     .sort((a, b) => Number(b.standing.is === 'open') - Number(a.standing.is === 'open'))
-    .map(({ offer, standing }) => offerPart(offer, standing, ticketFor(incident, offer)));
+    .map(({ offer, standing }, at) =>
+      offerPart(offer, standing, ticketFor(incident, offer), at > 0),
+    );
 }
 
-function offerPart(offer: Offer, standing: Standing, ticket: string): Block[] {
+function offerPart(
+  offer: Offer,
+  standing: Standing,
+  ticket: string,
+  isAlternative: boolean,
+): Block[] {
   const title = plain(offer.title, 250);
   switch (standing.is) {
     case 'withdrawn':
@@ -58,10 +65,10 @@ function offerPart(offer: Offer, standing: Standing, ticket: string): Block[] {
       const assurance = [standing.rehearsed && 'Dry run passed.', plan && wayBack(plan, offer)];
       return [
         ...section(
-          `*Fix (${risk} risk):* ${title}.`,
+          `*${isAlternative ? 'Or' : 'Fix'} (${risk} risk):* ${title}.`,
           // A dialog tells the effect before anything is approved, so the card need not.
           !inDialog && plain(plan?.effect ?? '', 400),
-          `_${assurance.filter(Boolean).join(' ')}_`,
+          !(inDialog && isAlternative) && `_${assurance.filter(Boolean).join(' ')}_`,
           !inDialog && fenced(diff),
           first &&
             `🔑 Approved by ${mention(first.by.id)} ${at(first.at)}. A second person must approve within 30 min of that.`,
