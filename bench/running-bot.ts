@@ -7,8 +7,8 @@ export interface RunningBot {
   bot: Bot;
   slack: LocalSlack;
   /** Reads the bot's metrics, and gives the values of each by its name. */
-  scrape(): Promise<(name: string) => number[]>;
-  mib(): Promise<number>;
+  scrape: () => Promise<(name: string) => number[]>;
+  mib: () => Promise<number>;
 }
 
 /** Runs `work` beside the built bot, which has a Redis and a local Slack of its own. */
