@@ -84,7 +84,12 @@ function database(): KubeObject[] {
   return [
     {
       ...ref('v1', 'PersistentVolume', 'pv-orders'),
-      spec: { ...volume, capacity: storage, csi: { driver: DRIVER, volumeHandle: 'disk-orders' } },
+      spec: {
+        ...volume,
+        capacity: storage,
+        csi: { driver: DRIVER, volumeHandle: 'disk-orders' },
+        claimRef: { namespace: 'orders', name: 'data' },
+      },
     },
     {
       ...ref('v1', 'PersistentVolumeClaim', 'orders/data'),

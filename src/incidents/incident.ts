@@ -71,6 +71,7 @@ export type Action =
   | 'undo-asked'
   | 'write-intended'
   | 'write-made'
+  | 'write-needless'
   | 'applied'
   | 'fixed'
   | 'not-fixed'

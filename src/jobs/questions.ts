@@ -94,15 +94,17 @@ export class Asker {
       replyTo: this.#channel,
       expires: Date.now() + patience,
     };
+    const queue = this.queues.named(queueNames.checks(cluster));
     let timer: NodeJS.Timeout | undefined;
     try {
       const reply = await new Promise<Reply>((resolve, reject) => {
         this.#waiting.set(id, resolve);
-        timer = setTimeout(
-          () => resolve({ id, failure: 'its checker did not answer in time' }),
-          patience,
-        );
-        this.queues.named(queueNames.checks(cluster)).add('ask', envelope).catch(reject);
+        timer = setTimeout(() => {
+          // With no checker running, questions would pile up.
+          queue.remove(id).catch(() => {});
+          resolve({ id, failure: 'its checker did not answer in time' });
+        }, patience);
+        queue.add('ask', envelope, { jobId: id }).catch(reject);
       });
       if (reply.failure) throw new UserError(`No answer about ${cluster}: ${reply.failure}.`);
       return reply.answer as Answer<T>;

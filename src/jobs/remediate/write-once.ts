@@ -34,8 +34,9 @@ export async function writeOnce(
     await journal.confirm();
     hasHold = true;
   });
+  let wasSent: boolean | void;
   try {
-    await typeOf(write).perform(write, api);
+    wasSent = await typeOf(write).perform(write, api);
   } catch (error) {
     const isUnknown =
       error instanceof Unreachable || (error instanceof ApiError && error.status >= 500);
@@ -43,7 +44,13 @@ export async function writeOnce(
     await journal.record((run) => (run.writes[index] = { write, state: 'planned' }));
     refusing(error);
   }
-  await recordMade(index, write, journal, context);
+  if (wasSent !== false) return recordMade(index, write, journal, context);
+  await journal.record((run, say) => {
+    run.writes[index] = { write, state: 'made' };
+    say('write-needless', `Nothing had to be written to ${refOfTarget(write.target)}.`, {
+      quiet: true,
+    });
+  });
 }
 
 async function versionOf(write: Write, { source }: ClusterContext): Promise<string | undefined> {

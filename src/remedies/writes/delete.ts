@@ -32,10 +32,10 @@ export function deletion(
   return { type: 'delete', target: targetOf(object, snapshot), ...how };
 }
 
-async function request(write: Delete, api: ClusterApi, dryRun: boolean): Promise<void> {
+async function request(write: Delete, api: ClusterApi, dryRun: boolean): Promise<boolean> {
   const { target, force, unscheduled, toRemake } = write;
   const object = await (toRemake ? fetchTarget : requireTarget)(target, api);
-  if (!object) return;
+  if (!object) return false;
   if (unscheduled && valueAt(object, ['spec', 'nodeName']))
     throw new Precondition(`${refOfTarget(target)} has been scheduled`);
   const resourceVersion = unscheduled ? object.metadata.resourceVersion : undefined;
@@ -45,15 +45,17 @@ async function request(write: Delete, api: ClusterApi, dryRun: boolean): Promise
     gracePeriodSeconds: force ? 0 : undefined,
     dryRun: dryRun ? ['All'] : undefined,
   });
+  return true;
 }
 
-async function send(write: Delete, api: ClusterApi, dryRun: boolean): Promise<void> {
+async function send(write: Delete, api: ClusterApi, dryRun: boolean): Promise<boolean> {
   try {
-    await request(write, api, dryRun);
+    return await request(write, api, dryRun);
   } catch (error) {
     // A controller that sees the same edit races this request to the pod.
     const isRaced = write.toRemake && hasStatus(error, 404, 409);
     if (!isRaced || !(await deleteType.happened(write, api))) throw error;
+    return false;
   }
 }
 

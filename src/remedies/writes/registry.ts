@@ -54,8 +54,8 @@ export function rehearse(write: Write, api: ClusterApi): Promise<Write> {
   return typeOf(write).rehearse(write, api.forCluster(write.target.cluster));
 }
 
-export function perform(write: Write, api: ClusterApi): Promise<void> {
-  return typeOf(write).perform(write, api.forCluster(write.target.cluster));
+export async function perform(write: Write, api: ClusterApi): Promise<void> {
+  await typeOf(write).perform(write, api.forCluster(write.target.cluster));
 }
 
 export function happened(write: Write, api: ClusterApi): Promise<boolean> {

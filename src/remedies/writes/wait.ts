@@ -58,6 +58,7 @@ export const waitType: WriteType<Wait> = {
       }
       await sleep(POLL_MS);
     }
+    return false;
   },
 
   happened: async (wait, api) => isOver(wait, await fetchTarget(wait.target, api)),

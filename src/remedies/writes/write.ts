@@ -58,7 +58,8 @@ export interface WriteType<W extends { target: Target }> {
   describe(write: W): string[];
   /** Checks the preconditions and changes nothing. Returns the write as the server would store it. */
   rehearse(write: W, api: ClusterApi): Promise<W>;
-  perform(write: W, api: ClusterApi): Promise<void>;
+  /** Resolves to false when there turned out to be nothing to send. */
+  perform(write: W, api: ClusterApi): Promise<boolean | void>;
   /** After a crash or a lost answer: whether the cluster shows that the write was made. */
   happened(write: W, api: ClusterApi): Promise<boolean>;
   /** For a write that someone could take back unseen: a text that would have changed if they had. */

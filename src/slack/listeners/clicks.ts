@@ -14,7 +14,7 @@ import { SNOOZES } from '../views/card.ts';
 import { detailsDialog } from '../views/dialog.ts';
 import { plain } from '../views/text.ts';
 import { clickApprove, currentDialog, permitted, requireThawed } from './approving.ts';
-import { apologyFor, decide, incidentFor, senderOf } from './request.ts';
+import { acknowledgeAfter, apologyFor, decide, incidentFor, senderOf } from './request.ts';
 
 /** A dialog to open, words for the sender alone, or a new page for the private message clicked in. */
 type Outcome = { dialog?: ModalView; say?: string; replace?: Block[] } | void;
@@ -119,10 +119,13 @@ const handlers: Record<ActionId, Handler> = {
   'next-page': turnPage,
 };
 
+/** These decide nothing, and wait on a cluster's checker. */
+const SLOW = new Set<ActionId>(['check', 'adopt', 'previous-page', 'next-page']);
+
 export function listenToClicks(app: App, context: SlackContext): void {
   app.action<BlockAction>(/./, async ({ ack, body, action, respond }) => {
-    await ack();
-    if (!Object.hasOwn(handlers, action.action_id)) return;
+    const id = action.action_id as ActionId;
+    if (!Object.hasOwn(handlers, id)) return ack();
     const value =
       ('selected_option' in action
         ? action.selected_option?.value
@@ -130,8 +133,9 @@ export function listenToClicks(app: App, context: SlackContext): void {
 
     let say: string | undefined;
     try {
-      const outcome =
-        (await handlers[action.action_id as ActionId](senderOf(body), value, context)) ?? {};
+      const handled = handlers[id](senderOf(body), value, context);
+      await acknowledgeAfter(handled, ack, SLOW.has(id) ? 0 : undefined);
+      const outcome = (await handled) ?? {};
       if (outcome.dialog)
         await context.workspace.web.views.open({
           trigger_id: body.trigger_id,

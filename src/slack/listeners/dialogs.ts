@@ -4,7 +4,7 @@ import type { SlackContext } from '../context.ts';
 import { APPROVAL_DIALOG, noticeDialog } from '../views/dialog.ts';
 import { plain } from '../views/text.ts';
 import { type Submission, submit } from './approving.ts';
-import { apologyFor, senderOf } from './request.ts';
+import { acknowledgeAfter, apologyFor, senderOf } from './request.ts';
 
 export function listenToDialogs(app: App, context: SlackContext): void {
   const { web } = context.workspace;
@@ -18,27 +18,32 @@ export function listenToDialogs(app: App, context: SlackContext): void {
         };
       },
     );
-    await ack(response);
-    if (!finish) return;
+    if (!finish) return ack(response);
 
-    // An acknowledgement without a response closes the dialog, so a refusal then goes to the channel.
-    const [placement] = response
-      ? []
-      : await context.placements.of([incidentIn(view.private_metadata)]).catch(() => []);
     try {
-      const next = await finish();
+      // A dialog must show its response before it can be updated.
+      if (response) await ack(response);
+      const finished = finish();
+      if (!response) await acknowledgeAfter(finished, ack);
+      const next = await finished;
       if (next) await web.views.update({ view_id: view.id, view: next });
     } catch (error) {
       const text = apologyFor(error, context);
+      if (response) {
+        await web.views.update({ view_id: view.id, view: noticeDialog(text) });
+        return;
+      }
+      // An acknowledgement without a response has closed the dialog, so this goes to the channel.
+      const [placement] = await context.placements
+        .of([incidentIn(view.private_metadata)])
+        .catch(() => []);
       const channel = placement?.channel ?? context.settings.routes.fallback.channel;
-      if (response) await web.views.update({ view_id: view.id, view: noticeDialog(text) });
-      else
-        await web.chat.postEphemeral({
-          channel,
-          thread_ts: placement?.thread,
-          user: sender.id,
-          text: plain(text),
-        });
+      await web.chat.postEphemeral({
+        channel,
+        thread_ts: placement?.thread,
+        user: sender.id,
+        text: plain(text),
+      });
     }
   });
 }

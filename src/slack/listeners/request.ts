@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../errors.ts';
 import type { Incident, Signature } from '../../incidents/incident.ts';
 import { incidentIn } from '../../incidents/standing.ts';
+import { SECOND } from '../../text/duration.ts';
 import type { SlackContext } from '../context.ts';
 import type { Sender } from '../people.ts';
 import { type Attempt, refuse } from '../permission.ts';
@@ -49,4 +51,20 @@ export function apologyFor(error: unknown, { log }: SlackContext): string {
   if (error instanceof UserError) return error.message;
   log.error({ error }, 'A request from Slack failed');
   return 'That could not be recorded, because Redis or Slack did not answer. Look at the card, and try again if it has not changed.';
+}
+
+/** Well inside Slack's three seconds, of which a dialog's own checks have used some. */
+const ACKNOWLEDGE_WITHIN_MS = SECOND;
+
+/**
+ * Slack shows a warning for a request that is not acknowledged. Waiting for the decision to be stored
+ * means that a replica which dies before then does not leave the person thinking that it counted.
+ */
+export async function acknowledgeAfter(
+  work: Promise<unknown>,
+  ack: () => Promise<void>,
+  withinMs = ACKNOWLEDGE_WITHIN_MS,
+): Promise<void> {
+  await Promise.race([work.catch(() => {}), sleep(withinMs)]);
+  await ack();
 }
