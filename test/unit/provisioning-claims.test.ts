@@ -260,6 +260,26 @@ describe('a ready node that the pod does not fit', () => {
     expect(why).toMatch(/node-1.*900m/);
   });
 
+  it('is no fault when another replica took it, and the pool has now reached its limit', () => {
+    const objects = app('api', { requests: { cpu: '3' } });
+    const pod = objects.find(({ kind }) => kind === 'Pod');
+    const sibling = {
+      ...pod,
+      metadata: { ...pod.metadata, name: 'api-7d9f8-1', uid: 'sibling' },
+      spec: { ...pod.spec, nodeName: 'node-1' },
+      status: { phase: 'Running' },
+    };
+    const { cause } = findingIn([
+      pool('general', { limits: { cpu: 6 }, used: { cpu: 4 } }),
+      machine('node-1', { pool: 'general' }),
+      readyClaim('general-a1', 'node-1', { minutes: 20 }),
+      nominated('general-a1'),
+      objects,
+      sibling,
+    ]);
+    expect(cause).toBe('pool-limit-reached');
+  });
+
   it('again and again is churn, which missing requests explain', () => {
     const came = (name, minutes) => [
       nominated(name, minutes),

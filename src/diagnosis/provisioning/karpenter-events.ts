@@ -1,7 +1,9 @@
 import { type Event, Events } from '../../cluster/objects/event.ts';
+import { NodeClaims } from '../../cluster/objects/karpenter.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { eventsOf, groupBy, lastSeen } from '../indexes.ts';
+import { eventsOf, groupBy, lastSeen, podsOn } from '../indexes.ts';
+import { subjectOf } from '../owners.ts';
 
 /** What Karpenter has said about one pod. */
 export interface Account {
@@ -18,16 +20,24 @@ function isRefusal({ reason, message = '' }: Event): boolean {
   return reason === 'FailedScheduling' && message.startsWith('Failed to schedule pod');
 }
 
+/** The scheduler need not follow a nomination, so any replica may take the node that was made for one. */
+function wentToSibling(claim: string | undefined, pod: Pod, snapshot: Snapshot): boolean {
+  const node = snapshot.get(NodeClaims, claim)?.status.nodeName;
+  return (
+    node !== undefined &&
+    podsOn(node, snapshot).some((other) => subjectOf(other) === subjectOf(pod))
+  );
+}
+
 export function accountOf(pod: Pod, snapshot: Snapshot): Account {
   const events = eventsOf(pod, snapshot);
   const refusal = events.find(isRefusal);
   const refusedAt = refusal ? lastSeen(refusal) : 0;
-  const nominations = events.filter(
-    (event) => event.reason === 'Nominated' && lastSeen(event) >= refusedAt,
-  );
-  const names = nominations.flatMap(
-    ({ message = '' }) => /nodeclaim\/([\w.-]+)/.exec(message)?.[1] ?? [],
-  );
+  const nominations = events
+    .filter((event) => event.reason === 'Nominated' && lastSeen(event) >= refusedAt)
+    .map(({ message = '' }) => /nodeclaim\/([\w.-]+)/.exec(message)?.[1])
+    .filter((claim) => !wentToSibling(claim, pod, snapshot));
+  const names = nominations.filter((claim) => claim !== undefined);
   const words = refusal?.message?.replace(/^Failed to schedule pod, /, '');
   return {
     refusal: nominations.length > 0 ? undefined : words,
