@@ -124,6 +124,8 @@ export interface Incident extends Sighting {
   askedAbout?: AskedAbout;
 
   openedAt: number;
+  /** The title that people were woken with. As it clears, lesser symptoms take its place. */
+  openedAs: string;
   reopenedAt?: number;
   reopenings: number;
   sightedAt: number;

@@ -14,6 +14,7 @@ const FLAPPING_CLEAR_MS = 15 * MINUTE;
 const HIDDEN_CHECKS = 4;
 /** Counts and pod names change all the time, and Slack allows 50 edits a minute. */
 const REFRESH_MS = 2 * MINUTE;
+const SETTLING_CHECKS = 4;
 const KEYS_KEPT = 10;
 
 export interface Check {
@@ -43,6 +44,7 @@ export function openIncident(sighting: Sighting, { now, blindSpots }: Check): In
     state: 'open',
     keys: [sighting.finding.key],
     openedAt: now,
+    openedAs: sighting.finding.title,
     sightedAt: now,
     reopenings: 0,
     seenDespite: [...blindSpots.keys()],
@@ -76,11 +78,21 @@ export function observe(incident: Incident, observation: Observation, check: Che
   if (incident.hidden?.told) note(incident, check.now, 'sighted', 'The cluster can be read again.');
   delete incident.hidden;
 
-  if (observation.type === 'seen') see(incident, observation.sighting, check);
-  else if (observation.type === 'moving') incident.clearing = {};
+  const isPassing = observation.type === 'seen' && !sameCause && isSettling(incident, check);
+  if (observation.type === 'moving' || isPassing) incident.clearing = {};
+  else if (observation.type === 'seen') see(incident, observation.sighting, check);
   else if (observation.type === 'absorbed') merge(incident, observation.into, check.now);
   else clear(incident, check);
   giveUpWatching(incident, check.now);
+}
+
+/** Straight after a fix, controllers pass through states that look like other causes. */
+function isSettling({ runs }: Incident, { now, everyMs }: Check): boolean {
+  return runs.some(
+    (run) =>
+      run.state === 'applying' ||
+      (run.state === 'watching' && now - (run.appliedAt ?? 0) < SETTLING_CHECKS * everyMs),
+  );
 }
 
 export function isFlapping({ reopenings }: Incident): boolean {

@@ -86,6 +86,15 @@ describe('checks', () => {
     expect(incident.state).toBe(state);
   });
 
+  it('takes another cause seriously only once a fix has had time to work', () => {
+    const incident = incidentWith();
+    incident.runs.push({ state: 'watching', title: 'Fix', appliedAt: NOW });
+    observe(incident, seen({ key: 'second' }), checkAt(NOW + EVERY));
+    expect(spoken(incident)).toEqual([]);
+    observe(incident, seen({ key: 'second' }), checkAt(NOW + 4 * EVERY));
+    expect(spoken(incident)).toEqual(['cause-changed']);
+  });
+
   it('reports a fix that was applied and did not clear the incident', () => {
     const incident = incidentWith();
     incident.runs.push({ state: 'watching', title: 'Fix', appliedAt: NOW, clearsWithinMs: MINUTE });

@@ -39,13 +39,13 @@ export interface CardOptions {
 }
 
 /** The mark, the cluster and the title, without markup of its own. */
-export function headline({ state, cluster, finding }: Incident): string {
+export function headline({ state, cluster, finding, openedAs }: Incident): string {
   const mark = {
     open: SEVERITY_MARKS[finding.severity],
     resolved: '✅ Resolved ·',
     merged: '↪️ Merged ·',
   }[state];
-  return `${mark} ${plain(cluster, 80)} · ${plain(finding.title, 200)}`;
+  return `${mark} ${plain(cluster, 80)} · ${plain(state === 'open' ? finding.title : openedAs, 200)}`;
 }
 
 export function card(incident: Incident, options: CardOptions): Message {
