@@ -1,15 +1,12 @@
 import type { KubeConfig } from '@kubernetes/client-node';
-import type { IncomingMessage } from 'node:http';
-import { pipeline, type Readable } from 'node:stream';
-import { buffer } from 'node:stream/consumers';
+import type { Readable } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createGunzip } from 'node:zlib';
 import type { SshSettings } from './settings.ts';
-import { messageOf } from '../../errors.ts';
 import { SECOND } from '../../text/duration.ts';
 import { tame } from '../../text/untrusted.ts';
+import { decoded, parsed, whole } from './body.ts';
 import { Discovery } from './discovery.ts';
-import { ApiError, Unreachable } from './errors.ts';
+import { ApiError } from './errors.ts';
 import { type Request, Transport } from './transport.ts';
 
 export interface Access {
@@ -69,12 +66,7 @@ export class ClusterApi {
   }
 
   async get<T>(path: string, more: Omit<Request, 'path'> = {}): Promise<T> {
-    const text = await this.text({ ...more, path });
-    try {
-      return JSON.parse(text) as T;
-    } catch {
-      throw new Unreachable('Something other than an API server answered, as it was not JSON');
-    }
+    return parsed(await this.text({ ...more, path }));
   }
 
   send<T>(method: 'POST' | 'PATCH' | 'DELETE', path: string, body: unknown): Promise<T> {
@@ -103,20 +95,6 @@ export class ClusterApi {
 const NO_ACCESS: Access = {
   kubeconfig: () => Promise.reject(new Error('no access to it is configured')),
 };
-
-function decoded(response: IncomingMessage): Readable {
-  if (response.headers['content-encoding'] !== 'gzip') return response;
-  // The reader sees any error on the stream that it is given.
-  return pipeline(response, createGunzip({ chunkSize: 256 * 1024 }), () => {});
-}
-
-async function whole(body: Readable): Promise<string> {
-  try {
-    return (await buffer(body)).toString();
-  } catch (error) {
-    throw new Unreachable(`The cluster's answer broke off: ${messageOf(error)}`);
-  }
-}
 
 function refusalIn(body: string, status: number): string {
   try {

@@ -1,10 +1,13 @@
 import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
 import { MINUTE, SECOND } from '../../text/duration.ts';
 import type { ClusterApi } from '../api/api.ts';
+import { textOf } from '../api/body.ts';
 import { collectionPath, type Served } from '../api/discovery.ts';
-import { ApiError } from '../api/errors.ts';
+import { ApiError, Unreachable } from '../api/errors.ts';
 import type { Kind } from '../objects/kind.ts';
 import type { RawObject, Table } from '../table.ts';
+import { type Batch, batchesOf } from './batches.ts';
 
 /** Some objects of one kind on an API server. */
 export interface Collection {
@@ -16,14 +19,11 @@ export interface Collection {
   signal: AbortSignal;
 }
 
-/** kubectl's page size. One page of untrimmed objects is all that is ever held. */
+/** kubectl's page size. One page of untrimmed objects is the most that is ever held. */
 const PAGE_SIZE = 500;
+/** Pods are many, and for each page etcd counts all that remain. */
+const POD_PAGE_SIZE = 2000;
 const WATCH_MS = 30 * MINUTE;
-
-interface Page {
-  metadata: { resourceVersion: string; continue?: string };
-  items: RawObject[] | null;
-}
 
 type WatchEvent =
   | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: RawObject }
@@ -35,24 +35,36 @@ export async function listInto(
   collection: Collection,
   onPage?: (objects: number) => void,
 ): Promise<string> {
-  const { api, signal } = collection;
+  const { api, kind, signal } = collection;
+  const limit = kind.kind === 'Pod' ? POD_PAGE_SIZE : PAGE_SIZE;
   const headers = acceptFor(collection, 'PartialObjectMetadataList');
-  const fetchPage = (token?: string): Promise<Page> => {
-    const path = pathFor(collection, {
-      limit: String(PAGE_SIZE),
-      ...(token && { continue: token }),
-    });
-    return api.get(path, { headers, signal });
-  };
-
-  for (let page = await fetchPage(); ;) {
-    const { items, metadata } = page;
-    const next = metadata.continue ? fetchPage(metadata.continue) : undefined;
-    for (const item of items ?? []) keep(table, collection, item);
-    onPage?.(items?.length ?? 0);
-    if (!next) return metadata.resourceVersion;
-    page = await next;
+  function request(token?: string): Promise<Readable> {
+    const query = { limit: String(limit), ...(token && { continue: token }) };
+    const body = api.stream({ path: pathFor(collection, query), headers, signal });
+    // It may fail before the page ahead of it has been read.
+    body.catch(() => {});
+    return body;
   }
+
+  let last: Batch['metadata'];
+  let next: Promise<Readable> | undefined = request();
+  try {
+    while (next) {
+      const body: Readable = await next;
+      next = undefined;
+      for await (const { items, metadata } of batchesOf(textOf(body))) {
+        // The server prepares the next page while this one is read.
+        if (metadata?.continue) next ??= request(metadata.continue);
+        last = metadata;
+        for (const item of items ?? []) keep(table, collection, item);
+        onPage?.(items?.length ?? 0);
+      }
+    }
+  } finally {
+    next?.then((unread) => unread.destroy()).catch(() => {});
+  }
+  if (!last) throw new Unreachable('Something other than an API server answered');
+  return last.resourceVersion;
 }
 
 export interface Watch {

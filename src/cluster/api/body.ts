@@ -1,0 +1,33 @@
+import type { IncomingMessage } from 'node:http';
+import { pipeline, type Readable } from 'node:stream';
+import { createGunzip } from 'node:zlib';
+import { messageOf } from '../../errors.ts';
+import { Unreachable } from './errors.ts';
+
+export function decoded(response: IncomingMessage): Readable {
+  if (response.headers['content-encoding'] !== 'gzip') return response;
+  // The reader sees any error on the stream that it is given.
+  return pipeline(response, createGunzip({ chunkSize: 256 * 1024 }), () => {});
+}
+
+export async function* textOf(body: Readable): AsyncGenerator<string> {
+  try {
+    yield* body.setEncoding('utf8');
+  } catch (error) {
+    throw new Unreachable(`The cluster's answer broke off: ${messageOf(error)}`);
+  }
+}
+
+export async function whole(body: Readable): Promise<string> {
+  let text = '';
+  for await (const chunk of textOf(body)) text += chunk;
+  return text;
+}
+
+export function parsed<T>(text: string): T {
+  try {
+    return JSON.parse(text) as T;
+  } catch {
+    throw new Unreachable('Something other than an API server answered, as it was not JSON');
+  }
+}
