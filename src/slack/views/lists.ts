@@ -68,15 +68,18 @@ export function clusterLine(
   return `${mark} ${plain(cluster, 80)} · ${seen}${blind}`;
 }
 
+/** On a phone every line wraps, and without a gap a list is one block of text. */
+const GAP = '\n\n';
+
 /** Lines as sections, as many to a section as fit. */
 export function sections(lines: readonly string[]): Block[] {
   const groups: string[][] = [];
   for (const line of lines) {
     const last = groups.at(-1);
-    if (last && last.join('\n').length + line.length < 2900) last.push(line);
+    if (last && last.join(GAP).length + line.length < 2900) last.push(line);
     else groups.push([line]);
   }
-  return groups.flatMap((group) => section(...group));
+  return groups.flatMap((group) => section(group.join(GAP)));
 }
 
 export interface Paging {
