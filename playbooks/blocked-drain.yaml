@@ -63,6 +63,7 @@ causes:
     why: >-
       {{ drainer == null ? "The drain" : drainer }} has not evicted {{ pods }} from {{ name }}.
       {{ seesBudgets ? "No disruption budget stands in the way." : "No disruption budget could be read." }}
+      {{ size(marked) > 0 ? "Annotated karpenter.sh/do-not-evict, for which old releases wait:" : "" }} {{ marked }}{{ size(marked) > 0 ? "." : "" }}
       {{ message == null ? "" : "Last error: " + message }}
     end: not evicted
     for: 30m

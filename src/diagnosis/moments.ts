@@ -1,3 +1,6 @@
+import type { KubeObject } from '../cluster/objects/object.ts';
+import { SECOND } from '../text/duration.ts';
+
 /** The latest of some timestamps, or undefined when none is known. */
 export function latest(times: readonly (string | undefined)[]): string | undefined {
   let newest: string | undefined;
@@ -5,4 +8,11 @@ export function latest(times: readonly (string | undefined)[]): string | undefin
     if (time && Date.parse(time) > (newest ? Date.parse(newest) : 0)) newest = time;
   }
   return newest;
+}
+
+/** When the deletion was asked for. `deletionTimestamp` is the end of the grace period. */
+export function deletedAt({ metadata }: KubeObject): string | undefined {
+  const { deletionTimestamp = '', deletionGracePeriodSeconds = 0 } = metadata;
+  const deadline = Date.parse(deletionTimestamp);
+  return new Date(deadline - deletionGracePeriodSeconds * SECOND).toJSON() ?? undefined;
 }

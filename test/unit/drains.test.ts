@@ -228,3 +228,21 @@ describe('do-not-disrupt', () => {
     expect(findingsIn(objects, { now: Date.parse(ago(90)) })).toEqual([]);
   });
 });
+
+it('dates an undated drain by the pods that are still leaving', () => {
+  const leaving = pod('leaving', 'a');
+  Object.assign(leaving.metadata, { deletionTimestamp: ago(-1), deletionGracePeriodSeconds: 120 });
+  const objects = [node('a', { spec: { unschedulable: true } }), node('b'), singleton()];
+
+  expect(drainsIn(objects)).toHaveLength(1);
+  expect(drainsIn([objects, leaving])).toEqual([]);
+});
+
+it("names do-not-evict on a Provisioner's node, and on no other", () => {
+  const marked = pod('p', 'a', { annotations: { 'karpenter.sh/do-not-evict': 'true' } });
+  const old = [karpenterNode('a')].flat().find(({ kind }) => kind === 'Node');
+  old.metadata.labels = { 'karpenter.sh/provisioner-name': 'default' };
+
+  expect(findingIn([old, marked]).why).toContain('do-not-evict');
+  expect(findingIn([karpenterNode('a'), marked]).why).not.toContain('do-not-evict');
+});

@@ -1,16 +1,15 @@
 import type { Condition } from '../../cluster/objects/fields.ts';
 import type { KubeObject } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { SECOND } from '../../text/duration.ts';
 import { lastSeen, latestWarning } from '../indexes.ts';
+import { deletedAt } from '../moments.ts';
 import { conditionsOf, isBad, statusOf } from './conditions.ts';
 
 const OF_DELETION = /delet|finaliz|clean.?up|destroy/i;
 
 /** What an object's controller has complained of since the deletion was asked for. */
 export function complaintAbout(object: KubeObject, snapshot: Snapshot): string | undefined {
-  const { deletionTimestamp = '', deletionGracePeriodSeconds = 0 } = object.metadata;
-  const askedAt = Date.parse(deletionTimestamp) - deletionGracePeriodSeconds * SECOND;
+  const askedAt = Date.parse(deletedAt(object) ?? '');
   const warning = latestWarning(object, snapshot);
   if (warning && lastSeen(warning) >= askedAt) return warning.message;
   if (object.kind === 'Pod') return undefined;

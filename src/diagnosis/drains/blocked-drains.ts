@@ -5,7 +5,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
 import { isPastDeadline } from '../deletions/dead-node.ts';
 import { deadWebhookFor } from '../deletions/webhooks.ts';
-import { latest } from '../moments.ts';
+import { deletedAt, latest } from '../moments.ts';
 import { explainDrain } from './drain.ts';
 import { type Drain, drainOf, isDrainingItsNode } from './drainers.ts';
 import { type Remaining, remainingOn } from './remaining.ts';
@@ -51,7 +51,9 @@ function lastMove(
   const deadlines = terminating
     .filter((pod) => isPastDeadline(pod, snapshot))
     .map(({ metadata }) => metadata.deletionTimestamp);
-  return latest([drain.since, ...spentAt, ...deadlines]);
+  // Where nothing dates the cordon, the pods that are still leaving date the drain.
+  const began = drain.since ?? latest(terminating.map(deletedAt));
+  return latest([began, ...spentAt, ...deadlines]);
 }
 
 export function findBlockedDrains(snapshot: Snapshot): Symptom[] {

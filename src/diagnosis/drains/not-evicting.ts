@@ -32,8 +32,16 @@ export function explainNotEvicting(
   const message = drainerSays([...evictable, node, ...alsoStuck], snapshot);
   return because(
     'drain-not-evicting',
-    { ...facts, message, seesBudgets: snapshot.sees(Budgets) },
+    { ...facts, message, marked: markedOf(node, evictable), seesBudgets: snapshot.sees(Budgets) },
     { since, alsoStuck },
+  );
+}
+
+/** Only the releases of Karpenter that had Provisioners let `do-not-evict` hold up a drain. */
+function markedOf(node: Node, pods: readonly Pod[]): string[] {
+  if (!('karpenter.sh/provisioner-name' in node.metadata.labels)) return [];
+  return namesOf(
+    pods.filter(({ metadata }) => metadata.annotations['karpenter.sh/do-not-evict'] === 'true'),
   );
 }
 
