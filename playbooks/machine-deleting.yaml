@@ -5,6 +5,10 @@ symptoms:
     title: Cluster {{ name }} is stuck in Deleting
     severity: warning
     for: 45m
+  cluster-part-deleting:
+    title: '{{ kind }} {{ name }} is stuck in Deleting'
+    severity: warning
+    for: 45m
 causes:
   stage-will-time-out:
     why: Machine {{ name }} is about to reach its timeout for the {{ stage }}, and will then go on by itself.
@@ -48,7 +52,7 @@ causes:
 
   drain-reported:
     why: >-
-      Machine {{ name }} waits for the drain of its node{{ silent ? ", which is unreachable" : "" }}.
+      Machine {{ name }} waits for the drain of its node{{ silent ? ", which is unreachable" : notReady ? ", which is NotReady" : "" }}.
       {{ report == "" ? "" : "Cluster API reports: " + report + "." }}
       The node's pods and disruption budgets could not be examined.
     end: drain not finished

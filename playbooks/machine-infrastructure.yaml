@@ -25,9 +25,28 @@ causes:
       - text: Read which check fails
         command: kubectl describe {{ kind }} {{ name }} -n {{ ns }}
 
+  cluster-cannot-start:
+    why: Cluster {{ name }} has no control plane yet. It reports {{ report }}.
+    end: no control plane
+    steps:
+      - text: See which of its parts exist, and mend what the error names
+        command: clusterctl describe cluster {{ name }} -n {{ ns }} --show-conditions all
+
   cluster-infrastructure-pending:
     why: It gets no VM until the cluster's own infrastructure is ready.
     end: cluster infrastructure not ready
+
+  cluster-infrastructure-fails:
+    why: 'The provider reports no error on the VM, but does on {{ kind }} {{ name }}, which all its Machines need: {{ report }}'
+    end: provider error
+    steps:
+      - text: The provider reports no error for the cluster
+        check: 'false'
+        evidence: '{{ report }}'
+        command: kubectl describe {{ kind }} {{ name }} -n {{ ns }}
+      - text: Mend what the error names, such as the provider's credentials. The provider retries by itself
+    warnings:
+      - Removing a provider's finalizer orphans the VM, which may keep running and keep its address.
 
   control-plane-not-initialised:
     why: It gets no bootstrap data until the first control-plane node is up.

@@ -9,8 +9,9 @@ causes:
   node-never-joined:
     why: >-
       Its VM is provisioned, but no Node has {{ providerID == null ? "registered" : "registered with providerID " + providerID }}.
-      Why {{ isFirst ? "the first control-plane node did not come up" : "the kubelet did not join" }}
-      shows only on the host.
+      {{ report == "" ? "" : "Cluster API reports: " + report + "." }}
+      Why {{ isFirst ? "the first control-plane node did not come up (its bootstrap, or the control plane endpoint)" : "the kubelet did not join" }}
+      {{ report == "" ? "shows only" : "may show" }} on the host.
       {{ loops ? "A MachineHealthCheck keeps replacing these Machines at its node startup timeout." : "" }}
     end: kubelet never joined
     # From when the VM was ready.

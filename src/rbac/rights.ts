@@ -23,7 +23,6 @@ const FOLLOWED = [
   '*.ipam.cluster.x-k8s.io',
   '*.vmware.infrastructure.cluster.x-k8s.io',
   'virtualmachines.vmoperator.vmware.com',
-  'machines.machine.openshift.io',
   // Karpenter's node classes
   '*.karpenter.k8s.aws',
   '*.karpenter.azure.com',

@@ -9,6 +9,8 @@ const NOISE: [RegExp, string][] = [
   [/\b([\da-f]{12})[\da-f]{52}\b/g, '$1'],
   [/rpc error: code = (?:Unknown|Internal) desc = /g, ''],
   [/\\+"/g, '"'],
+  [/\w+: One or more (?:other )?status conditions indicate [\w ]+: /g, ''],
+  [/^The "[\w-]+" ingress controller reports \w+=\w+: /g, ''],
 ];
 
 /**

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { deployment, pod, ref } from '../../sandbox/cluster/index.ts';
 import { ago, findingIn, findingsIn, loadCase, offerIn } from '../support/diagnose.ts';
+import { app, budget } from '../support/drains.ts';
 import { blueprintAt, HOOK, managed, none, PAUSED, silence, whole } from '../support/machines.ts';
 
 const plan = blueprintAt();
@@ -249,5 +250,50 @@ describe('remove-machine-finalizer', () => {
     [/pv-1 would stay attached/, [around, left(gone()), attachment]],
   ])('is refused: %s', (reason, objects) => {
     expect(refusal(objects, ID)).toMatch(reason);
+  });
+});
+
+describe('a trimmed dump', () => {
+  it("says that the node is unreachable from the health check's words", () => {
+    const message = 'Condition Ready on node is reporting status Unknown for more than 5m0s';
+    const check = plan.condition('HealthCheckSucceeded', 'False', 'UnhealthyNode', message);
+    const { machine } = deleting({ conditions: [...DRAIN, check] });
+
+    expect(findingIn([machine]).why).toContain('its node, which is unreachable');
+  });
+
+  it('says that the node is NotReady', () => {
+    const health = plan.condition(
+      'NodeHealthy',
+      'False',
+      'Failed',
+      'Node condition Ready is False',
+    );
+    const { machine } = deleting({ conditions: [...DRAIN, health] });
+
+    expect(findingIn([machine]).why).toContain('its node, which is NotReady');
+  });
+
+  it('does not blame the provider when it is the Node that cannot be deleted', () => {
+    const hooks = plan.condition(
+      'PreTerminateDeleteHookSucceeded',
+      'True',
+      undefined,
+      undefined,
+      60,
+    );
+    const failed = plan.condition('NodeHealthy', 'False', 'DeletionFailed', 'a webhook denied it');
+    const { machine } = deleting({ conditions: [hooks, failed] });
+
+    expect(findingIn([machine]).why).toMatch(/at the node stage.*a webhook denied it/);
+  });
+
+  it('finds the Node by its name alone', () => {
+    const { machine, node } = deleting({ conditions: DRAIN });
+    node.metadata.annotations = {};
+    node.spec = { unschedulable: true };
+    const pods = [app('web', ['w-1']), budget('web', { minAvailable: 1 })];
+
+    expect(findingIn([machine, node, pods]).why).toMatch(/^Machine w-1 .* PodDisruptionBudget/);
   });
 });

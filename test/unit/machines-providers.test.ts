@@ -194,3 +194,68 @@ describe('a partial dump', () => {
     expect(findingsIn([machine])).toEqual([]);
   });
 });
+
+describe("an error on the cluster's own infrastructure", () => {
+  const shared = plan.object('HetznerCluster', 'alpha', {
+    status: failing('SecretUnreachable', 'could not find secret hetzner'),
+  });
+  const { apiVersion, kind } = shared;
+  const cluster = plan.cluster({ infrastructureRef: { apiVersion, kind, name: 'alpha' } });
+
+  it('explains a VM of which the provider says nothing', () => {
+    const { why } = findingIn([cluster, shared, machineOn('HCloudMachine', {})]);
+    expect(why).toMatch(/HetznerCluster alpha.*could not find secret hetzner/);
+  });
+
+  it('is not blamed while the VM is being made', () => {
+    const objects = machineOn('HCloudMachine', { status: failing('Cloning') });
+    expect(findingIn([cluster, shared, objects]).cause).toBe('provider-still-working');
+  });
+});
+
+it("quotes Rancher's agent on a VM that has not joined", () => {
+  const { machine } = plan.machine('w-1', { state: 'booted' });
+  const message = 'waiting for probes: calico';
+  machine.status.conditions.push(plan.condition('Reconciled', 'Unknown', 'Waiting', message));
+
+  expect(findingIn([machine]).why).toContain(message);
+});
+
+it("quotes the controller's error on a Machine that has not joined", () => {
+  const { machine } = plan.machine('w-1', { state: 'booted' });
+  const message = 'x509: certificate has expired';
+  machine.status.conditions.push(
+    plan.condition('NodeHealthy', 'Unknown', 'NodeInspectionFailed', message),
+  );
+
+  expect(findingIn([machine]).why).toContain(message);
+});
+
+describe('with no Machine to show for it', () => {
+  it('tells why a new Cluster has no control plane, and is silent while it is being made', () => {
+    const reporting = (reason, message) => {
+      const cluster = plan.cluster();
+      cluster.status.conditions = [
+        plan.condition('ControlPlaneReady', 'False', reason, message, 60),
+      ];
+      return [cluster];
+    };
+
+    expect(findingIn(reporting('ReconcileFailed', 'two zones needed')).why).toContain('two zones');
+    expect(findingsIn(reporting('Creating'))).toEqual([]);
+  });
+
+  it("reports a provider's object that has outlived its Machine, after a while", () => {
+    const leftFor = (minutes) => {
+      const [, infra] = machineOn('AWSMachine', { status: failing('DeletingFailed', 'denied') });
+      Object.assign(infra.metadata, {
+        deletionTimestamp: ago(minutes),
+        finalizers: ['awsmachine'],
+      });
+      return [infra];
+    };
+
+    expect(findingIn(leftFor(60)).why).toMatch(/AWSMachine w-1.*denied/);
+    expect(findingsIn(leftFor(10))).toEqual([]);
+  });
+});

@@ -397,3 +397,26 @@ describe('silent', () => {
     expect(findingsIn(objects)).toEqual([]);
   });
 });
+
+describe('several suspects', () => {
+  it('follows the operator that the others depend on', () => {
+    const { why } = findingIn([
+      failing('Cluster operators authentication, console, ingress are degraded'),
+      degraded('authentication', 'the route does not answer'),
+      degraded('console', 'the route does not answer'),
+      degraded('ingress', 'no load balancer'),
+    ]);
+
+    expect(why).toContain('Operator ingress is degraded: no load balancer');
+  });
+
+  it('takes the pool that is behind when none is marked as required', () => {
+    const { chain } = findingIn([
+      machineConfigFails,
+      pool('worker', UPDATING),
+      node('a', taking('worker')),
+    ]);
+
+    expect(chain).toContain('MachineConfigPool/worker');
+  });
+});

@@ -62,6 +62,26 @@ export const ConfigPools = defineKind({
 });
 export type ConfigPool = z.output<typeof ConfigPools.schema>;
 
+const hooks = listOf(z.object({ name: text, owner: text }));
+
+export const OpenShiftMachines = defineKind({
+  group: 'machine.openshift.io',
+  kind: 'Machine',
+  hides: "OpenShift's stuck Machines",
+  addOn: true,
+  schema: kubeObject.extend({
+    spec: section({ lifecycleHooks: section({ preDrain: hooks, preTerminate: hooks }) }),
+    status: section({
+      phase: text,
+      errorMessage: text,
+      nodeRef: section({ name: text }),
+      conditions,
+      providerStatus: section({ conditions }),
+    }),
+  }),
+});
+export type OpenShiftMachine = z.output<typeof OpenShiftMachines.schema>;
+
 const configMap = kubeObject.extend({ data: textMap });
 
 function oneConfigMap(namespace: string, name: string): Kind<z.output<typeof configMap>> {
@@ -83,6 +103,7 @@ export const openshiftKinds = [
   ClusterVersions,
   ClusterOperators,
   ConfigPools,
+  OpenShiftMachines,
   AdminGates,
   AdminAcks,
 ];

@@ -4,9 +4,8 @@ import { type Machine, Machines } from '../../cluster/objects/cluster-api.ts';
 import { NodeClaims } from '../../cluster/objects/karpenter.ts';
 import type { Node } from '../../cluster/objects/node.ts';
 import type { KubeObject } from '../../cluster/objects/object.ts';
-import { machineConfigOf } from '../../cluster/objects/openshift.ts';
+import { machineConfigOf, OpenShiftMachines } from '../../cluster/objects/openshift.ts';
 import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
-import { kindFor } from '../../cluster/objects/registry.ts';
 import { DaemonSets } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { SECOND } from '../../text/duration.ts';
@@ -66,8 +65,7 @@ export function machineOf(
 ): { drainer: Drainer; name: string; object?: KubeObject } | undefined {
   const [namespace, openshiftName] = annotations['machine.openshift.io/machine']?.split('/') ?? [];
   if (openshiftName) {
-    const kind = kindFor('machine.openshift.io', 'Machine');
-    const object = snapshot.get(kind, openshiftName, namespace);
+    const object = snapshot.get(OpenShiftMachines, openshiftName, namespace);
     return { drainer: "OpenShift's Machine API", name: openshiftName, object };
   }
   const name = annotations['cluster.x-k8s.io/machine'];

@@ -63,7 +63,7 @@ export function troubleIn(conditions: readonly Condition[]): Condition | undefin
     .sort((a, b) => weight(b) - weight(a))[0];
 }
 
-export function messageIn(condition: Condition | undefined): string {
+export function messageIn(condition: { message?: string } | undefined): string {
   const message = condition?.message ?? '';
   return COUNTER.test(message) ? '' : message.replace(/^\* |[.\s]+$/g, '');
 }

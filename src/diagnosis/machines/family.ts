@@ -1,12 +1,14 @@
 import { AddressClaims, Clusters, Machines } from '../../cluster/objects/cluster-api.ts';
 import { explains, type Family } from '../blocker.ts';
 import { explainAddressClaim } from './address-claims.ts';
+import { findLeftovers } from './leftovers.ts';
 import { explainMachine, findStuckMachines } from './machine.ts';
 import { explainCluster, findStuckOwners } from './owners.ts';
 import { explainProvided } from './provider.ts';
+import { findUnstartedClusters } from './unstarted.ts';
 
 export const machines: Family = {
-  detectors: [findStuckMachines, findStuckOwners],
+  detectors: [findStuckMachines, findStuckOwners, findUnstartedClusters, findLeftovers],
   explainers: [
     explains(Machines, explainMachine),
     explains(Clusters, explainCluster),

@@ -5,10 +5,12 @@ import { isReady } from '../../cluster/objects/object.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { latestWarning } from '../indexes.ts';
 import { addressesOf, duplicateOf } from './addresses.ts';
-import { allConditions, conditionWith, messageIn } from './conditions.ts';
+import { allConditions, conditionWith, isError, messageIn, troubleIn } from './conditions.ts';
 import { explainIdleController } from './controllers.ts';
 import { explainEtcd } from './etcd.ts';
+import { gistOf } from './gist.ts';
 import { errorOf, explainProvided } from './provider.ts';
 import { caFaultOf, describeFault } from './registry-cas.ts';
 import {
@@ -69,8 +71,21 @@ export function explainFailedJoin(machine: Machine, snapshot: Snapshot): Blocker
     port,
     isFirst,
     loops: Boolean(loopStart),
+    report: reportOnJoin(machine, snapshot),
   };
   return because('node-never-joined', facts, { root, since });
+}
+
+/** Rancher repeats in these conditions what its agent on the host waits for. */
+const FROM_HOST = ['Reconciled', 'PlanApplied'];
+
+/** Anything that says more than that there is no Node. */
+function reportOnJoin(machine: Machine, snapshot: Snapshot): string {
+  const config = referred(machine.spec.bootstrap.configRef, machine, snapshot);
+  const telling = [...allConditions(machine), ...allConditions(config ?? {})].filter(
+    (condition) => FROM_HOST.includes(condition.type) || isError(condition),
+  );
+  return gistOf(messageIn(troubleIn(telling)) || messageIn(latestWarning(machine, snapshot)));
 }
 
 /** Cluster API can neither link nor drain Nodes while it cannot reach their API server. */

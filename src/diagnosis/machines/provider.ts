@@ -92,6 +92,11 @@ export function explainReport(
   const deleting = conditions.find((found) => found.type === 'Deleting' && isError(found));
   const hint = error ? undefined : messageIn(deleting) || latestWarning(object, snapshot)?.message;
   const report = error ?? (hint && gistOf(hint));
+  // A provider that is cloning or starting a VM is not held up by what it says of the cluster.
+  const isAtRest = !report && (deletionTimestamp || /^(WaitingFor|$)/.test(reason));
+  const shared = isAtRest && failingInfrastructureOf(object, snapshot);
+  if (shared) return waitingOn(shared, { explain: explainSharedFault });
+
   const facts = { source, report, finalizers, state: wordsOf(trouble), terminal: Boolean(failure) };
   const root = `${cluster} ${reason}`;
   if (deletionTimestamp) {
@@ -99,6 +104,17 @@ export function explainReport(
     return because('provider-cannot-delete', { ...facts, lost }, { root });
   }
   return because(report ? 'provider-error' : 'provider-still-working', facts, { root });
+}
+
+/** A provider reports its credentials and its endpoint once, on the object that all Machines share. */
+function failingInfrastructureOf(object: Provided, snapshot: Snapshot): Provided | undefined {
+  const cluster = clusterOf(object, snapshot);
+  const shared = cluster && referred(cluster.spec.infrastructureRef, cluster, snapshot);
+  return shared && errorOf(shared) ? shared : undefined;
+}
+
+function explainSharedFault(shared: Provided): Blocker {
+  return because('cluster-infrastructure-fails', { report: errorOf(shared) });
 }
 
 /** Deleting a cluster's manifests all at once can take away what its provider needs to delete VMs. */

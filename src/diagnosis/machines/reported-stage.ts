@@ -1,4 +1,5 @@
 import type { Machine } from '../../cluster/objects/cluster-api.ts';
+import type { Condition } from '../../cluster/objects/fields.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { eventsOf } from '../indexes.ts';
@@ -12,14 +13,25 @@ export function explainReportedStage(
   stage: 'drain' | 'detach',
   snapshot: Snapshot,
 ): Blocker {
-  const silent = allConditions(machine).some(
-    ({ type, status, reason }) =>
-      type === 'NodeHealthy' && status === 'Unknown' && reason !== 'InspectionFailed',
-  );
+  const silent = allConditions(machine).some(showsSilentNode);
+  const notReady = allConditions(machine).some(showsUnreadyNode);
   const report = reportOn(machine, stage, snapshot);
-  const facts = { node: machine.status.nodeRef?.name, report, silent };
+  const facts = { node: machine.status.nodeRef?.name, report, silent, notReady };
   const cause = stage === 'drain' ? 'drain-reported' : 'detach-reported';
   return because(cause, facts, { root: `${clusterKeyOf(machine)} ${silent}` });
+}
+
+/** A Machine repeats its Node's conditions, and so does its health check. */
+function showsSilentNode({ type, status, reason = '', message = '' }: Condition): boolean {
+  if (/Ready (is|on node is reporting status) Unknown|Kubelet stopped posting/.test(message))
+    return true;
+  const isOfNode = type === 'NodeHealthy' || type === 'NodeReady';
+  return isOfNode && status === 'Unknown' && !/InspectionFailed|InternalError/.test(reason);
+}
+
+function showsUnreadyNode({ type, status, message = '' }: Condition): boolean {
+  if (type === 'NodeReady') return status === 'False';
+  return /Ready (is|on node is reporting status) False/.test(message);
 }
 
 export function reportOn(machine: Machine, stage: 'drain' | 'detach', snapshot: Snapshot): string {
@@ -33,5 +45,5 @@ export function reportOn(machine: Machine, stage: 'drain' | 'detach', snapshot: 
     stage === 'drain'
       ? eventsOf(machine, snapshot).find(({ reason }) => reason === 'FailedDrainNode')
       : undefined;
-  return details.join('; ') || gistOf(failure?.message ?? full);
+  return details.join('; ') || gistOf(messageIn(failure) || full);
 }

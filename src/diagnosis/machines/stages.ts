@@ -39,7 +39,8 @@ export function stageOf(machine: Machine, snapshot: Snapshot): Stage | undefined
 
   if (isDeleting(infrastructureRef)) return 'infrastructure';
   if (isDeleting(bootstrap.configRef)) return 'bootstrap';
-  if (infrastructure === 'Deleted') return 'node';
+  const node = conditionWith(machine, 'NodeHealthy', 'False')?.reason;
+  if (infrastructure === 'Deleted' || node === 'DeletionFailed') return 'node';
   const terminate = statusOf('PreTerminateDeleteHookSucceeded');
   if (terminate === 'True' || infrastructure.startsWith('Delet')) return 'infrastructure';
   if (terminate === 'False') return 'pre-terminate';

@@ -10,13 +10,18 @@ function nodesByProviderId(snapshot: Snapshot): Map<string | undefined, Node> {
   return new Map(known.map((node) => [node.spec.providerID?.toLowerCase(), node]));
 }
 
-/** Names repeat between clusters, so a name counts only with Cluster API's own annotations. */
+/**
+ * Names repeat between clusters, so in a live one a name counts only with Cluster API's own
+ * annotations. A dump may have been trimmed of them, and nothing is written on its word.
+ */
 export function nodeOf(machine: Machine, workload: Snapshot): Node | undefined {
   const byId = workload.memo(nodesByProviderId).get(machine.spec.providerID?.toLowerCase());
   if (byId) return byId;
   const named = workload.get(Nodes, machine.status.nodeRef?.name);
   if (!named || (named.spec.providerID && machine.spec.providerID)) return undefined;
-  return workload.cluster || homeOf(named) === clusterKeyOf(machine) ? named : undefined;
+  const home = homeOf(named);
+  const isOwn = home ? home === clusterKeyOf(machine) : workload.origin === 'dump';
+  return workload.cluster || isOwn ? named : undefined;
 }
 
 /** The Cluster that a Node says it belongs to, as `namespace/name`. */

@@ -18,7 +18,13 @@ import { explainRejection, rejectionOf } from './acceptance.ts';
 import { blockedByCleanupPod } from './cleanup-pod.ts';
 import { MACHINE_CONFIG, machineConfigHoldup } from './machine-config.ts';
 import { mentions } from './mentions.ts';
-import { explainOperator, hasReached, isFaulty, lastMoveOfOperator } from './operators.ts';
+import {
+  explainOperator,
+  foundationsFirst,
+  hasReached,
+  isFaulty,
+  lastMoveOfOperator,
+} from './operators.ts';
 import { slowestOf, waitingOnAgent } from './slow-pods.ts';
 
 export function findStalledUpgrades(snapshot: Snapshot): Symptom[] {
@@ -74,7 +80,7 @@ function operatorAwaited(version: ClusterVersion, snapshot: Snapshot): ClusterOp
 
   // One fault degrades many operators. The one that shows more than a message is nearest to it.
   const faulty = candidates.filter(isFaulty);
-  const suspects = faulty.length > 0 ? faulty : candidates;
+  const suspects = foundationsFirst(faulty.length > 0 ? faulty : candidates);
   return suspects.find((one) => explainOperator(one, snapshot).next) ?? suspects[0];
 }
 

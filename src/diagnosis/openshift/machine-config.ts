@@ -14,10 +14,13 @@ const REQUIRED_POOL = 'operator.machineconfiguration.openshift.io/required-for-u
 function poolHolding(message: string | undefined, snapshot: Snapshot): ConfigPool | undefined {
   const pools = snapshot.list(ConfigPools);
   const behind = pools.filter(isBehind);
+  const isRequired = ({ metadata }: ConfigPool): boolean => REQUIRED_POOL in metadata.labels;
   return (
     pools.find(isDegraded) ??
-    behind.find(({ metadata }) => REQUIRED_POOL in metadata.labels) ??
-    behind.find(({ metadata }) => mentions(message, metadata.name))
+    behind.find(isRequired) ??
+    behind.find(({ metadata }) => mentions(message, metadata.name)) ??
+    // A partial dump may not say which pools are required.
+    (pools.some(isRequired) ? undefined : behind.find(({ spec }) => !spec.paused))
   );
 }
 

@@ -11,6 +11,15 @@ import { lastMoveOfMachineConfig, MACHINE_CONFIG, machineConfigHoldup } from './
 import { mentions } from './mentions.ts';
 import { slowestOf } from './slow-pods.ts';
 
+/** The other operators fail when one of these does, and so do the later of these. */
+const FOUNDATIONS = ['etcd', 'kube-apiserver', 'network', 'machine-config', 'dns', 'ingress'];
+
+export function foundationsFirst(operators: readonly ClusterOperator[]): ClusterOperator[] {
+  const rank = ({ metadata: { name } }: ClusterOperator): number =>
+    FOUNDATIONS.includes(name) ? FOUNDATIONS.indexOf(name) : FOUNDATIONS.length;
+  return operators.toSorted((a, b) => rank(a) - rank(b));
+}
+
 export function isFaulty(operator: ClusterOperator): boolean {
   return isTrue(operator, 'Degraded') || conditionOf(operator, 'Available')?.status === 'False';
 }
