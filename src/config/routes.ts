@@ -9,6 +9,8 @@ export interface Facets {
   severity: Severity;
   namespaces: string[];
   labels: Record<string, string>;
+  /** Those of `labels` that come from nodes, pools and the like, and from nothing in a namespace. */
+  clusterLabels?: Record<string, string>;
 }
 
 export interface Route {

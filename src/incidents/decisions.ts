@@ -9,12 +9,13 @@ import { type Incident, madeWrites, note, type Run, type Signature } from './inc
 import { canUndo, offerIn, standingOf, ticketFor } from './standing.ts';
 
 const RUNS_KEPT = 30;
+export const NOT_ON_OFFER = 'That fix is no longer on offer.';
 
 /** The offer that a ticket is for, if it can still be decided on; otherwise why not. */
 export function openOffer(incident: Incident, ticket: string, now: number): Offer | string {
   const offer = offerIn(incident, ticket);
   if (incident.state !== 'open') return 'This incident is closed.';
-  if (!offer) return 'That fix is no longer on offer.';
+  if (!offer) return NOT_ON_OFFER;
 
   const standing = standingOf(incident, offer, now);
   if (standing.is === 'denied') return 'That fix was denied. Use "Offer again" on the card first.';
@@ -50,7 +51,7 @@ export function approve(
   if (typeof offer === 'string') return offer;
   const standing = standingOf(incident, offer, signature.at);
   const { plan, hash, risk, title } = offer;
-  if (standing.is !== 'open' || !plan || !hash) return 'That fix is no longer on offer.';
+  if (standing.is !== 'open' || !plan || !hash) return NOT_ON_OFFER;
   const own = ownApproval(incident, offer, signature.by.id, signature.at);
   if (own) return own;
 
@@ -103,7 +104,7 @@ export function enterValue(
   { by, at }: Signature,
 ): string | undefined {
   const offer = offerIn(incident, ticket);
-  if (incident.state !== 'open' || !offer?.input) return 'That fix is no longer on offer.';
+  if (incident.state !== 'open' || !offer?.input) return NOT_ON_OFFER;
   if (holdsSecret(value)) return 'That looks like a secret, so it was not kept.';
   incident.inputs[offer.id] = value;
   note(incident, at, 'value-entered', `${offer.input.label}: ${tame(value, 120)}`, {

@@ -67,13 +67,16 @@ export function pastOf({ inputs, runs }: Incident): Past {
   return { inputs, runs: counts };
 }
 
-/** A namespace's own approvers decide only about objects in namespaces, not about nodes or pools. */
+/** A namespace, or a label from within one, gives no say over nodes or pools. */
 export function routeDeciding(
   facets: Facets,
   writes: readonly { target: { namespace?: string } }[],
   routes: Routes,
 ): Route {
   const touched = writes.flatMap(({ target }) => target.namespace ?? []);
-  const namespaces = touched.length < writes.length ? [] : [...facets.namespaces, ...touched];
-  return routes.for({ ...facets, namespaces });
+  return routes.for(
+    touched.length < writes.length
+      ? { ...facets, namespaces: [], labels: facets.clusterLabels ?? {} }
+      : { ...facets, namespaces: [...facets.namespaces, ...touched] },
+  );
 }

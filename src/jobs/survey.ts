@@ -5,6 +5,7 @@ import { parseRef } from '../cluster/objects/object.ts';
 import { kindOf, type Snapshot } from '../cluster/snapshot.ts';
 import { isAmong } from '../config/routes.ts';
 import type { Symptom } from '../diagnosis/blocker.ts';
+import type { Link } from '../diagnosis/chain.ts';
 import { subjectOf, workloadNameOf } from '../diagnosis/owners.ts';
 import type { AskedAbout, Incident, Sighting } from '../incidents/incident.ts';
 import { type Candidate, match, type Matches } from '../incidents/matching.ts';
@@ -91,14 +92,19 @@ function sightingOf(
       playbook,
       severity,
       namespaces: [...new Set(namespaces)].sort(),
-      labels: labelsOf(group),
+      labels: labelsOf(group.lead.links),
+      clusterLabels: labelsOf(
+        group.lead.links.filter(
+          ({ object }) => !object.metadata.namespace && object.kind !== 'Namespace',
+        ),
+      ),
     },
     links: linksFor(group, finding, context),
   };
 }
 
 /** The stuck object's labels win over those further down the chain, and objects' over namespaces'. */
-function labelsOf({ lead: { links } }: Group): Record<string, string> {
+function labelsOf(links: readonly Link[]): Record<string, string> {
   const namespaces = links.map(({ object, snapshot }) =>
     snapshot.get(Namespaces, object.metadata.namespace),
   );

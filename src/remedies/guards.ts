@@ -4,7 +4,7 @@ import type { Snapshot } from '../cluster/snapshot.ts';
 import { isMarked } from '../diagnosis/marks.ts';
 import type { Plan } from './remedy.ts';
 import { RESTORE_ANNOTATION } from './temporary.ts';
-import { typeOf, type Write } from './writes/registry.ts';
+import { showsWhole, typeOf, type Write } from './writes/registry.ts';
 import { objectAt, refOfTarget } from './writes/write.ts';
 
 export const OPT_OUT_ANNOTATION = 'unstick.io/no-remedies';
@@ -22,7 +22,10 @@ export function objectionTo(plan: Plan, clusters: readonly Snapshot[]): Objectio
     const objection = objectionToWrite(write, plan, snapshot);
     if (objection) return objection;
   }
-  return undefined;
+  if (showsWhole(plan.writes)) return undefined;
+  return {
+    refused: 'Part of the change is too long to show, or looks like a secret. Make it by hand.',
+  };
 }
 
 function objectionToWrite(

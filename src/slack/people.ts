@@ -1,11 +1,15 @@
+import type { UsersInfoResponse } from '@slack/web-api';
 import { MINUTE, SECOND } from '../text/duration.ts';
-import type { Workspace } from './web.ts';
+import { refusalOf, type Workspace } from './web.ts';
 
 /** Who clicked or typed, as Slack's payload gives it. */
 export interface Sender {
   id: string;
   name?: string;
-  /** The sender's own workspace, which in a shared channel may be another company's. */
+  /**
+   * In a shared channel this may be another company's workspace. In an Enterprise Grid it may be any
+   * one of the sender's, wherever they clicked.
+   */
   teamId: string | undefined;
 }
 
@@ -20,19 +24,14 @@ export class People {
   constructor(private readonly workspace: Workspace) {}
 
   /** Neither a guest nor from another workspace. */
-  async isFullMember({ id, teamId }: Sender): Promise<boolean> {
-    if (teamId !== this.workspace.teamId) return false;
-    const { user } = await this.#cached(id, PROFILE_FRESH_MS, () =>
-      this.workspace.web.users.info({ user: id }),
-    );
-    if (!user || user.deleted || user.is_restricted || user.is_ultra_restricted || user.is_stranger)
-      return false;
-    return user.team_id === teamId || (user.enterprise_user?.teams?.includes(teamId) ?? false);
+  async isFullMember({ id }: Sender): Promise<boolean> {
+    const user = await this.#profileHere(id);
+    return user !== undefined && !user.is_restricted && !user.is_ultra_restricted;
   }
 
   /** `listed` holds user and user-group IDs. */
   async isListed({ id, teamId }: Sender, listed: readonly string[]): Promise<boolean> {
-    if (teamId !== this.workspace.teamId) return false;
+    if (teamId !== this.workspace.teamId && !(await this.#profileHere(id))) return false;
     if (listed.includes(id)) return true;
     const groups = await Promise.allSettled(
       listed.filter((one) => one.startsWith('S')).map((one) => this.membersOf(one)),
@@ -48,6 +47,20 @@ export class People {
     const ask = (): Promise<{ users?: string[] }> =>
       this.workspace.web.usergroups.users.list({ usergroup });
     return (await this.#cached(usergroup, GROUP_FRESH_MS, ask)).users ?? [];
+  }
+
+  /** Undefined for anyone who is not in this workspace. */
+  async #profileHere(id: string): Promise<UsersInfoResponse['user']> {
+    const { web, teamId } = this.workspace;
+    const { user } = await this.#cached(id, PROFILE_FRESH_MS, () =>
+      web.users.info({ user: id }).catch((error: unknown): Pick<UsersInfoResponse, 'user'> => {
+        if (/^user_not_(found|visible)$/.test(refusalOf(error) ?? '')) return {};
+        throw error;
+      }),
+    );
+    if (!user || user.deleted || user.is_stranger) return undefined;
+    const isHere = user.team_id === teamId || user.enterprise_user?.teams?.includes(teamId);
+    return isHere ? user : undefined;
   }
 
   #cached<T>(id: string, forMs: number, ask: () => Promise<T>): Promise<T> {

@@ -135,3 +135,21 @@ it('runs a high-risk plan only on two people’s live approvals, one run at a ti
   fc.assert(property, { seed: 11, numRuns: 300 });
   expect(runs).toBeGreaterThan(20);
 });
+
+it("gives a say over a node by the node's labels, but not by those of a pod on it", () => {
+  const routes = new Routes(
+    configFile.parse({ routes: [{ name: 'shop', match: { labels: { team: 'shop' } } }] }),
+  );
+  const labels = { team: 'shop' };
+  const deciding = (namespace, clusterLabels) =>
+    routeDeciding(
+      { ...sighting().facets, labels, clusterLabels },
+      [{ target: { namespace } }],
+      routes,
+    ).name;
+  expect([deciding('shop', {}), deciding(undefined, {}), deciding(undefined, labels)]).toEqual([
+    'shop',
+    'default',
+    'shop',
+  ]);
+});

@@ -169,3 +169,29 @@ describe('a built-in remedy', () => {
     expect(remediesFor(false)).toEqual([]);
   });
 });
+
+describe('a change that an approver must see whole', () => {
+  const list = (...items) => fix({ spec: { items } });
+
+  it('is shown to its end, and with names that only sound secret', () => {
+    const item = { a: 'x'.repeat(300), b: 'y'.repeat(300), automountToken: false, last: 'end' };
+    const { refused, diff } = offerFor(list(item), { spec: {} });
+    expect(refused).toBeNull();
+    expect(diff.at(-1)).toContain(JSON.stringify(item));
+  });
+
+  it.each([
+    ['cut', Array.from({ length: 500 }, (_, at) => `item-number-${at}`)],
+    ['redacted', [{ password: 's3cr3t' }]],
+  ])('is refused, and not kept, if it would be %s', (_, items) => {
+    const offer = offerFor(list(...items), { spec: {} });
+    expect(offer.refused).toMatch(/too long to show|secret|credential/);
+    expect(JSON.stringify(offer)).not.toContain('s3cr3t');
+  });
+});
+
+it('names a no-break space in CEL, which looks like any other', () => {
+  expect(
+    libraryWith(fix({ spec: { a: '{{\u00A0name +\u00A0name }}' } })).faults.get('mine'),
+  ).toMatch(/no-break space/);
+});

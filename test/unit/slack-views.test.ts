@@ -93,3 +93,21 @@ it('keeps any text as text, and within the limits', () => {
   });
   fc.assert(property, { seed: 3, numRuns: 40 });
 });
+
+it('shows every character of a long diff, and all that is confirmed', () => {
+  const diff = Array.from({ length: 6 }, (_, at) => `+ ${'a&'.repeat(1900)}${at}`);
+  const fix = offer('fix', 'high', { diff });
+  fix.plan.attest = 'The VM is off. '.repeat(39);
+  const { dialogs, problems } = viewsOf(incidentWith({ remedies: [fix] }));
+  const { blocks } = dialogs[1];
+  const shown = blocks.flatMap(({ text }) => /^```([^]*)```$/.exec(text?.text)?.[1] ?? []);
+  expect(problems).toEqual([]);
+  expect(shown.join('').replaceAll('\n', '').replaceAll('&amp;', '&')).toBe(diff.join(''));
+  expect(blocks.at(-1).label.text).toBe(fix.plan.attest);
+});
+
+it('never shows only the start of a command', () => {
+  const command = `kubectl delete pod ${'web '.repeat(400)} --dry-run=server`;
+  const incident = incidentWith({ steps: [{ text: 'Try it', result: 'manual', command }] });
+  expect(JSON.stringify(evidenceReply(incident))).not.toContain('kubectl delete');
+});

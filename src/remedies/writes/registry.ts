@@ -38,16 +38,29 @@ export function reversed(writes: readonly Write[]): Write[] {
   return writes.toReversed().flatMap((write) => typeOf(write).reverse?.(write) ?? []);
 }
 
-const DIFF_LINE_LIMIT = 600;
+const DIFF_LINE_LIMIT = 4000;
+/** What a Slack dialog is sure to hold. */
+export const DIFF_LIMIT = 25_000;
 
-/** The writes in words. Objects that get the same change share its lines. */
-export function diffOf(writes: readonly Write[]): string[] {
+/** Objects that get the same change share its lines. */
+function linesOf(writes: readonly Write[]): string[] {
   const described = writes.map((write) => typeOf(write).describe(write));
-  return described
-    .flatMap(([heading = '', ...lines], at) =>
-      lines.join() === described[at + 1]?.slice(1).join() ? [heading] : [heading, ...lines],
-    )
-    .map((line) => tame(line, DIFF_LINE_LIMIT));
+  return described.flatMap(([heading = '', ...lines], at) =>
+    lines.join() === described[at + 1]?.slice(1).join() ? [heading] : [heading, ...lines],
+  );
+}
+
+/** The writes in words. */
+export function diffOf(writes: readonly Write[]): string[] {
+  return linesOf(writes).map((line) => tame(line, DIFF_LINE_LIMIT));
+}
+
+/** Whether `diffOf` shows the writes with nothing cut or redacted. */
+export function showsWhole(writes: readonly Write[]): boolean {
+  const lines = linesOf(writes);
+  return (
+    lines.join().length <= DIFF_LIMIT && lines.every((line) => tame(line, DIFF_LINE_LIMIT) === line)
+  );
 }
 
 export function rehearse(write: Write, api: ClusterApi): Promise<Write> {

@@ -1,4 +1,5 @@
 import { playbookNames } from '../../config/names.ts';
+import type { Route } from '../../config/routes.ts';
 import type { Matchers } from '../../config/schema.ts';
 import { UserError } from '../../errors.ts';
 import { LONGEST_SILENCE_MS, MOST_SILENCES, silenceFor } from '../../incidents/silences.ts';
@@ -159,7 +160,9 @@ export const unsilence: Command = {
       'silence',
     );
     const found = active.find((one) => one.id === id);
-    if (!found || !routes.some(({ name }) => found.routes.includes(name))) {
+    const isOthers = (route: Route): boolean =>
+      !routes.includes(route) && !!found?.routes.includes(route.name);
+    if (!found || context.settings.routes.all.some(isOthers)) {
       return refuse(
         attempt,
         'That silence is on routes for which you are not an approver.',

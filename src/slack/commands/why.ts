@@ -138,7 +138,12 @@ export async function adopt(sender: Sender, value: string, context: SlackContext
   const incident = (await context.incidents.open([cluster])).find(({ subjects }) =>
     subjects.includes(about.subject),
   );
-  if (!incident) return 'It is no longer waiting, so there is no card.';
+  if (!incident) {
+    const [status] = await context.statuses.of([cluster]);
+    return status?.unreachableSince
+      ? 'The cluster cannot be read just now, so there is no card. Try again.'
+      : 'It is no longer waiting, so there is no card.';
+  }
   return incident.silence
     ? `It is incident ${incident.id}, but silence ${incident.silence.id} holds its card back.`
     : `It is incident ${incident.id}. Its card has the fixes.`;

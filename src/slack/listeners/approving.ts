@@ -2,14 +2,20 @@
 import type { ViewOutput, ViewResponseAction } from '@slack/bolt';
 import type { ModalView } from '@slack/types';
 import { frozenBecause } from '../../incidents/brakes.ts';
-import { approve, enterValue, openOffer, ownApproval } from '../../incidents/decisions.ts';
+import {
+  approve,
+  enterValue,
+  NOT_ON_OFFER,
+  openOffer,
+  ownApproval,
+} from '../../incidents/decisions.ts';
 import type { Incident } from '../../incidents/incident.ts';
-import { offerIn, routeDeciding, standingOf } from '../../incidents/standing.ts';
+import { offerIn, routeDeciding, standingOf, ticketFor } from '../../incidents/standing.ts';
 import { unmangled } from '../commands/typed.ts';
 import type { SlackContext } from '../context.ts';
 import type { Sender } from '../people.ts';
 import { type Attempt, refuse, requireListed } from '../permission.ts';
-import { approvalDialog, FIELDS, nameToType, noticeDialog } from '../views/dialog.ts';
+import { approvalDialog, FIELDS, nameToType, noticeDialog, VALUE_DIALOG } from '../views/dialog.ts';
 import { needsDialog } from '../views/fixes.ts';
 import { decide, incidentFor } from './request.ts';
 
@@ -62,9 +68,7 @@ export function currentDialog(incident: Incident, ticket: string): ModalView {
   if (offer && standing?.is === 'open') return approvalDialog(incident, offer);
   if (offer?.input && standing?.is === 'held-back')
     return approvalDialog(incident, offer, standing.reason);
-  return noticeDialog(
-    standing?.is === 'held-back' ? standing.reason : 'That fix is no longer on offer.',
-  );
+  return noticeDialog(standing?.is === 'held-back' ? standing.reason : NOT_ON_OFFER);
 }
 
 export interface Submission {
@@ -83,18 +87,22 @@ export async function submit(
   const ticket = view.private_metadata;
   const typed = (id: string): string | undefined =>
     view.state.values[id]?.[id]?.value?.trim() ?? undefined;
-  const offer = offerIn(await incidentFor(ticket, context), ticket);
+  const incident = await incidentFor(ticket, context);
+  const offer = offerIn(incident, ticket);
 
   const value = typed(FIELDS.value);
-  if (value !== undefined && offer?.input && (value !== offer.input.value.trim() || !offer.plan)) {
+  const isEdited = value !== undefined && value !== offer?.input?.value.trim();
+  if (view.callback_id === VALUE_DIALOG || (offer?.input && (isEdited || !offer.plan))) {
     const response = {
       response_action: 'update' as const,
       view: noticeDialog('Working out the plan for that value…'),
     };
-    return { response, finish: () => planWith(value, sender, ticket, context) };
+    return { response, finish: () => planWith(value ?? '', sender, ticket, context) };
   }
 
-  if (offer?.plan && offer.risk === 'high') {
+  // The fields are checked against this plan, so no other may be approved, even if it comes back.
+  const isAsShown = offer?.plan !== undefined && ticket === ticketFor(incident, offer);
+  if (isAsShown && offer.plan && offer.risk === 'high') {
     const name = nameToType(offer.plan);
     const isConfirmed = view.state.values[FIELDS.attest]?.[FIELDS.attest]?.selected_options?.length;
     const errors = {
@@ -109,7 +117,11 @@ export async function submit(
   async function finish(): Promise<undefined> {
     const attempt = await permitted(sender, ticket, 'approve this fix', context);
     await requireThawed(attempt, context);
-    await decide(attempt, (incident, signature) => approve(incident, ticket, signature), context);
+    if (!isAsShown) {
+      const why = openOffer(incident, ticket, Date.now());
+      await refuse(attempt, typeof why === 'string' ? why : NOT_ON_OFFER, context);
+    }
+    await decide(attempt, (current, signature) => approve(current, ticket, signature), context);
   }
   return { finish };
 }

@@ -102,7 +102,8 @@ const handlers: Record<ActionId, Handler> = {
   async check(sender, id, context) {
     await requireMember({ sender, what: 'check again' }, context);
     await context.asker.ask((await incidentFor(id, context)).cluster, 'check', {});
-    const { state, clearing, hidden } = await incidentFor(id, context);
+    const { state, clearing, hidden, mergedInto } = await incidentFor(id, context);
+    if (mergedInto) return { say: `This is now part of incident ${mergedInto}. Follow that card.` };
     if (hidden) return { say: `Checked just now, and I cannot see it. ${hidden.reason}` };
     return {
       say: `Checked just now: ${state === 'open' && !clearing ? 'still stuck' : 'this cause has gone'}.`,

@@ -1,7 +1,7 @@
 import type { App } from '@slack/bolt';
 import { incidentIn } from '../../incidents/standing.ts';
 import type { SlackContext } from '../context.ts';
-import { APPROVAL_DIALOG, noticeDialog } from '../views/dialog.ts';
+import { APPROVAL_DIALOG, noticeDialog, VALUE_DIALOG } from '../views/dialog.ts';
 import { plain } from '../views/text.ts';
 import { type Submission, submit } from './approving.ts';
 import { acknowledgeAfter, apologyFor, senderOf } from './request.ts';
@@ -9,7 +9,7 @@ import { acknowledgeAfter, apologyFor, senderOf } from './request.ts';
 export function listenToDialogs(app: App, context: SlackContext): void {
   const { web } = context.workspace;
 
-  app.view(APPROVAL_DIALOG, async ({ ack, body, view }) => {
+  app.view(new RegExp(`^(${APPROVAL_DIALOG}|${VALUE_DIALOG})$`), async ({ ack, body, view }) => {
     const sender = senderOf(body);
     const { response, finish } = await submit(sender, view, context).catch(
       (error: unknown): Submission => {

@@ -50,7 +50,7 @@ export async function decide(
 export function apologyFor(error: unknown, { log }: SlackContext): string {
   if (error instanceof UserError) return error.message;
   log.error({ error }, 'A request from Slack failed');
-  return 'That could not be recorded, because Redis or Slack did not answer. Look at the card, and try again if it has not changed.';
+  return "That failed, or could not be recorded. The bot's log says why: usually Redis or Slack did not answer. See whether it took effect before you try again.";
 }
 
 /** Well inside Slack's three seconds, of which a dialog's own checks have used some. */

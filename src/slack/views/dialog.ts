@@ -3,6 +3,8 @@ import type { Incident } from '../../incidents/incident.ts';
 import { ticketFor } from '../../incidents/standing.ts';
 import type { Offer } from '../../assessment/offers.ts';
 import { type Input, INPUT_LIMIT, type Plan } from '../../remedies/remedy.ts';
+import { DIFF_LIMIT } from '../../remedies/writes/registry.ts';
+import { clip } from '../../text/phrases.ts';
 import { type Block, fitting, label, modal, section, small } from './blocks.ts';
 import { headline } from './card.ts';
 import { evidence, warningsOf } from './finding.ts';
@@ -10,10 +12,15 @@ import { wayBack } from './fixes.ts';
 import { fenced, plain } from './text.ts';
 
 export const APPROVAL_DIALOG = 'approval';
+/** Shows no plan, and so can approve none. */
+export const VALUE_DIALOG = 'value';
 /** The ids of the dialog's inputs. Each block holds one element of the same id. */
 export const FIELDS = { value: 'value', name: 'name', attest: 'attest' } as const;
 
-const DIFF_LINES_PER_BLOCK = 4;
+/** Fits a block even if each character is escaped as five. */
+const DIFF_PIECE = /.{1,560}/gu;
+const DIFF_PER_BLOCK = 2900;
+const LABEL_LIMIT = 2000;
 const GENERAL_ATTESTATION = 'I have checked that this is safe.';
 
 /** What a high-risk approver types, to show that they know which object they are about to change. */
@@ -37,22 +44,27 @@ export function approvalDialog(incident: Incident, offer: Offer, heldBack?: stri
     ...(approvable && risk === 'high' ? highRiskFields(approvable) : []),
   ];
   return modal(approvable ? `Approve: ${risk} risk` : 'Enter a value', blocks, {
-    callback_id: APPROVAL_DIALOG,
+    callback_id: approvable ? APPROVAL_DIALOG : VALUE_DIALOG,
     private_metadata: ticketFor(incident, offer),
     submit: label(approvable ? 'Approve' : 'Show the plan'),
     close: label('Cancel'),
   });
 }
 
+/** A long diff takes several blocks, since an approver must see all of it. */
+function diffBlocks(diff: readonly string[]): Block[] {
+  const chunks: string[][] = [];
+  for (const piece of clip(diff.join('\n'), DIFF_LIMIT).match(DIFF_PIECE) ?? []) {
+    const last = chunks.at(-1);
+    if (last && fenced([...last, piece], Infinity).length < DIFF_PER_BLOCK) last.push(piece);
+    else chunks.push([piece]);
+  }
+  return chunks.flatMap((lines) => section(fenced(lines, DIFF_PER_BLOCK)));
+}
+
 function planBlocks(incident: Incident, offer: Offer, plan: Plan): Block[] {
-  const { diff } = offer;
-  // A long diff takes several blocks, since an approver must see all of it.
-  const size = fenced(diff, Infinity).length < 2900 ? diff.length : DIFF_LINES_PER_BLOCK;
-  const chunks = Array.from({ length: Math.ceil(diff.length / size) }, (_, at) =>
-    diff.slice(at * size, (at + 1) * size),
-  );
   return [
-    ...chunks.slice(0, 80).flatMap((lines) => section(fenced(lines, 2900))),
+    ...diffBlocks(offer.diff),
     ...small(`${wayBack(plan, offer)} Every guard runs again just before the write.`),
     ...warningsOf(incident.finding),
   ];
@@ -67,7 +79,7 @@ function field(
   return {
     type: 'input',
     block_id: id,
-    label: label(text, 300),
+    label: label(text, LABEL_LIMIT),
     element: { ...element, action_id: id },
     hint: hint ? label(hint, 300) : undefined,
   };

@@ -23,6 +23,7 @@ const STEPS_ON_CARD = 4;
 /** Longer evidence is left to the thread. */
 const EVIDENCE_ON_CARD = 48;
 const TIMESTAMP = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z/g;
+const COMMAND_LIMIT = 1200;
 const STUCK_SHOWN = 15;
 
 export function chainLine({ chain, end }: Finding): string {
@@ -45,6 +46,13 @@ function withDates(text: string, limit: number): string {
 
 export function stepLine({ text, result, evidence }: Step): string {
   return `${STEP_MARKS[result]} ${plain(text, 250)}${evidence ? ` · _${withDates(evidence, 400)}_` : ''}`;
+}
+
+/** Whole or not at all, since the start of a command may do something else. */
+export function commandLine({ command }: Step): string | undefined {
+  if (!command) return undefined;
+  const line = fenced([command], Infinity);
+  return line.length <= COMMAND_LIMIT ? line : '_The command is too long for Slack._';
 }
 
 /** The steps that matter most, in their own order: failures first, and those nearest the root. */
@@ -74,12 +82,7 @@ export function evidence(finding: Finding, stuckCount: number): Block[][] {
   const shown = stuck.slice(0, STUCK_SHOWN);
   const more = stuckCount > shown.length ? [`and ${stuckCount - shown.length} more`] : [];
   return [
-    ...steps.map((step) =>
-      section(
-        stepLine(step),
-        step.result !== 'passed' && step.command && fenced([step.command], 900),
-      ),
-    ),
+    ...steps.map((step) => section(stepLine(step), step.result !== 'passed' && commandLine(step))),
     small(...warnings.slice(3).map((warning) => `⚠️ ${plain(warning, 400)}`)),
     ...remedies
       .filter(({ refused, diff }) => refused && diff.length > 0)

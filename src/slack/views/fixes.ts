@@ -67,7 +67,7 @@ function offerPart(
         ...section(
           `*${isAlternative ? 'Or' : 'Fix'} (${risk} risk):* ${title}.`,
           // A dialog tells the effect before anything is approved, so the card need not.
-          !inDialog && plain(plan?.effect ?? '', 400),
+          !inDialog && plain(plan?.effect ?? ''),
           !(inDialog && isAlternative) && `_${assurance.filter(Boolean).join(' ')}_`,
           !inDialog && fenced(diff),
           first &&

@@ -2,8 +2,8 @@ import type { BriefPreflight } from '../../jobs/preflight.ts';
 import type { Verdict } from '../../preflight/report.ts';
 import { plural } from '../../text/phrases.ts';
 import { type Block, fitting, section, small } from './blocks.ts';
-import { SEVERITY_MARKS, stepLine } from './finding.ts';
-import { code, fenced, plain } from './text.ts';
+import { commandLine, SEVERITY_MARKS, stepLine } from './finding.ts';
+import { code, plain } from './text.ts';
 
 const VERDICT_MARKS: Record<Verdict, string> = {
   blocked: '⛔',
@@ -29,7 +29,7 @@ function inFull(problem: Brief, isUpgrade: boolean): Block[] {
     titleLine(problem, isUpgrade),
     plain(problem.why ?? '', 900),
     next && stepLine(next),
-    next?.command && fenced([next.command], 400),
+    next && commandLine(next),
   );
 }
 
