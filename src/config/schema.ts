@@ -36,13 +36,16 @@ const name = z
 
 const patterns = oneOrMore(z.string()).optional();
 
+/** YAML reads `1.10` as 1.1, and nothing as null. Neither would ever match. */
+const labelValue = z.union([z.string(), z.boolean(), z.int()]).pipe(z.coerce.string());
+
 const matchers = z.strictObject({
   cluster: patterns.describe('Cluster names. `*` stands for any text.'),
   namespace: patterns.describe('Every namespace that the incident touches must be among these.'),
   playbook: patterns.describe('The playbook of the root cause.'),
   severity: oneOrMore(severity).optional().describe('`critical`, `warning` or `info`.'),
   labels: z
-    .record(z.string(), z.coerce.string())
+    .record(z.string(), labelValue)
     .optional()
     .describe('Labels of the objects in the chain, or of their namespaces.'),
 });

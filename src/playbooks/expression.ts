@@ -125,7 +125,11 @@ export function isAbsence(error: unknown): boolean {
 
 export function summaryOf(error: unknown): string {
   const [line = ''] = messageOf(error).split('\n');
-  return tame(line.replace('matches_re2', 'matches').replace('.counted()', ' as a list'), 160);
+  const worded = line
+    .replace('matches_re2', 'matches')
+    .replace('.counted()', ' as a list')
+    .replace('character: \u00A0', 'no-break space. Type a plain one');
+  return tame(worded, 160);
 }
 
 /** Undefined for null, lists and maps. */

@@ -26,10 +26,6 @@ export interface YamlFile {
 export function readYamlDocuments(path: string): YamlFile[] {
   const text = textOf(path);
   if (text.trim() === '') throw new UserError(`${path} is empty. Fill it in, or remove it.`);
-  return documentsIn(text, path);
-}
-
-function documentsIn(text: string, path: string): YamlFile[] {
   return parsed(text, path)
     .map((content, at) => ({
       path,
@@ -40,7 +36,7 @@ function documentsIn(text: string, path: string): YamlFile[] {
 }
 
 export function readYamlFile(path: string): YamlFile {
-  const [first, second] = documentsIn(textOf(path), path);
+  const [first, second] = readYamlDocuments(path);
   if (second) {
     throw new UserError(`${second.locate([])}: a second document starts here. Remove the "---".`);
   }

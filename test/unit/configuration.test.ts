@@ -56,13 +56,16 @@ it.each([
     'clusters: [{ name: prod }]\nroutes:\n  - name: a\n    match: { cluster: prd }\n',
     /:4: .*Did you mean prod/,
   ],
+  ['', /is empty/],
+  ['routes:\n  - name: a\n    match:\n      labels:\n        version: 1.10\n', /:5: .* in quotes/],
+  ['routes:\n  - name: a\n    match:\n      labels:\n        team:\n', /:5: .* is empty/],
   ['channel: [\n', /not valid YAML/],
 ])('names the line and the fix for %j', (text, message) => {
   expect(() => load(text)).toThrow(message);
 });
 
 it('names a faulty variable', () => {
-  expect(() => load('', { UNSTICK_APPROVERS: '@on-call' })).toThrow(
+  expect(() => load('# Nothing yet.\n', { UNSTICK_APPROVERS: '@on-call' })).toThrow(
     /^UNSTICK_APPROVERS must be a Slack user ID/,
   );
   expect(() => listenFrom({ UNSTICK_LISTEN: '9464' })).toThrow(/host:port/);
