@@ -67,7 +67,10 @@ function offerOf(remedy: Remedy, situation: Situation): Offer | undefined {
   const proposal = remedy.plan(situation);
   if (!proposal) return undefined;
   const { id, risk } = remedy;
-  const { input } = proposal;
+  const input = proposal.input && {
+    ...proposal.input,
+    label: tame(proposal.input.label, TITLE_LIMIT),
+  };
   if ('refused' in proposal) {
     return {
       id,
@@ -94,7 +97,7 @@ function offerOf(remedy: Remedy, situation: Situation): Offer | undefined {
   }
 
   const attest = proposal.attest && tame(proposal.attest, TEXT_LIMIT);
-  const plan = { ...proposal, title, effect: tame(proposal.effect, TEXT_LIMIT), attest };
+  const plan = { ...proposal, title, effect: tame(proposal.effect, TEXT_LIMIT), attest, input };
   const hash = createHash('sha256')
     .update(JSON.stringify([id, plan.writes, plan.temporary]))
     .digest('hex');

@@ -1,3 +1,4 @@
+import { tame } from '../text/untrusted.ts';
 import type { Kind, Resource } from './objects/kind.ts';
 import { groupOf, type KubeObject } from './objects/object.ts';
 import { kindFor } from './objects/registry.ts';
@@ -12,6 +13,7 @@ export interface Edit {
 /** The key of the blind spot that covers a whole cluster. */
 export const UNREACHABLE = 'unreachable';
 
+const BLIND_SPOT_LIMIT = 600;
 const IN_WORKLOAD_CLUSTER = 'Workload cluster ';
 
 /** For the key of a blind spot in a workload cluster, the namespace of its Cluster object. */
@@ -55,7 +57,10 @@ export class Snapshot {
 
   /** Whether an absent object is known not to exist. Ask before blaming an absence. */
   sees(kind: Kind, namespace?: string): boolean {
-    return this.#read(kind, namespace).complete;
+    const { complete, table } = this.#read(kind, namespace);
+    // What was left out as malformed exists all the same.
+    const isNear = (key: string): boolean => !namespace || key.startsWith(`${namespace}/`);
+    return complete && (table.malformed.size === 0 || ![...table.malformed].some(isNear));
   }
 
   /** Every kind that the cluster serves, or that the dump holds. */
@@ -75,7 +80,7 @@ export class Snapshot {
 
   noteBlindSpot(key: string, line: string): void {
     const where = this.cluster ? `${IN_WORKLOAD_CLUSTER}${this.cluster}: ` : '';
-    this.blindSpots.set(where + key, where + line);
+    this.blindSpots.set(where + key, tame(where + line, BLIND_SPOT_LIMIT));
   }
 
   /** A dump has no borders between clusters, so there this is the snapshot itself. */

@@ -35,10 +35,10 @@ export class Filler {
     return this.#fill(template, (values) => listed(values)).replace(/ {2,}/g, ' ');
   }
 
-  /** Each value is one shell word, whatever the cluster put in it. */
+  /** Each value is one shell word and never an option, whatever the cluster put in it. */
   command(template: string): string {
     return this.#fill(template, (values) =>
-      values.slice(0, WORDS_IN_COMMAND).map(shellWord).join(' '),
+      values.slice(0, WORDS_IN_COMMAND).map(operand).join(' '),
     );
   }
 
@@ -74,6 +74,11 @@ export class Filler {
       return null;
     }
   }
+}
+
+/** A pod may name its claim `--server=…`, which would send the reader's credentials there. */
+function operand(value: string): string {
+  return shellWord(/^-\D/.test(value) ? ` ${value}` : value);
 }
 
 function shown(value: unknown): string {

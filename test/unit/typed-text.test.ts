@@ -126,6 +126,12 @@ describe('untrusted text', () => {
     '{"password": "s3cr3tvalue99"}',
     'kubeadm join --token s3cr3tvalue99',
     'DB_PASSWORD=s3cr3tvalue99',
+    'token: s3cr3t.0123456789abcdef',
+    'client-key-data: LS0ts3cr3tLS1CRUdJTiBSU0E=',
+    String.raw`body "{\"password\":\"my s3cr3t\"}"`,
+    '{"name":"DSN","value":"a \\" s3cr3t"}',
+    'Bearer\ns3cr3tvalue99',
+    'Post "https://hooks.slack.com/services/T1/B1/s3cr3t": timeout',
     '-----BEGIN RSA PRIVATE KEY-----\ns3cr3tvalue99',
   ])('hides the secret in %s', (text) => {
     expect(tame(text, 300)).not.toContain('s3cr3t');

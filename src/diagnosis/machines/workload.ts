@@ -53,7 +53,10 @@ function locate(object: KubeObject, snapshot: Snapshot): Snapshot | undefined {
     return undefined;
   }
   // Until its own Nodes are read, this may yet turn out to be a self-hosted cluster.
-  const isLoading = !snapshot.sees(Nodes) && !snapshot.blindSpots.has(Nodes.id);
+  const isLoading =
+    !snapshot.sees(Nodes) &&
+    !snapshot.blindSpots.has(Nodes.id) &&
+    snapshot.list(Nodes).length === 0;
   if (isLoading) return undefined;
   const workload = snapshot.workloadCluster(object.metadata.namespace ?? '', clusterNameOf(object));
   return workload.sees(Nodes) ? workload : undefined;
