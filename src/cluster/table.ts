@@ -101,7 +101,8 @@ export interface RawObject {
 }
 
 function ownerOf({ metadata }: KubeObject): string | undefined {
-  return metadata.ownerReferences[0]?.uid;
+  // A playbook's view of a built-in kind keeps only the name.
+  return metadata.ownerReferences?.[0]?.uid;
 }
 
 function keyOf(name: string, namespace?: string): string {
