@@ -219,8 +219,11 @@ describe('what kubectl drain refuses, loses or waits for', () => {
   it('is blocked by a pod that has been Terminating too long', () => {
     const leaving = (minutes) => {
       const [, pod] = app('web', ['n1']);
+      const status = {
+        conditions: [{ type: 'Ready', status: 'True', lastTransitionTime: ago(600) }],
+      };
       return drain([
-        nodes(2),
+        nodes(2).map((each) => ({ ...each, status: { ...each.status, ...status } })),
         { ...pod, metadata: { ...pod.metadata, deletionTimestamp: ago(minutes) } },
       ]).verdict;
     };
