@@ -52,7 +52,7 @@ causes:
   no-default-class:
     why: >-
       Claim {{ name }} names no StorageClass, there is no default StorageClass, and no volume matches
-      it, so it never binds.
+      it, so it never binds{{ misses == [] ? "" : ": " }}{{ misses }}.
     end: no default StorageClass
     steps:
       - text: A StorageClass is the default
@@ -67,7 +67,7 @@ causes:
     why: >-
       Claim {{ name }} needs a ready-made PersistentVolume of {{ size }} ({{ modes }}), as
       {{ className == null ? "it has no StorageClass" : "StorageClass " + className + " has no provisioner" }},
-      and none is available{{ misses == [] ? "" : ": " }}{{ misses }}.
+      and no PersistentVolume is available{{ misses == [] ? "" : ": " }}{{ misses }}.
     end: no matching volume
     steps:
       - text: A free volume matches the claim
@@ -100,7 +100,7 @@ causes:
       - text: Replace nodeName with a node selector on kubernetes.io/hostname
 
   provisioning-failed:
-    why: 'The volume for claim {{ name }} (StorageClass {{ className }}) cannot be made: {{ failure }}'
+    why: 'The volume for claim {{ name }} (StorageClass {{ className }}, {{ modes }}) cannot be provisioned: {{ failure }}'
     end: provisioning fails
     steps:
       - text: The provisioner made the volume

@@ -109,6 +109,7 @@ causes:
     why: >-
       No machine{{ pool == null ? "" : " of NodePool " + pool }} {{ confirmed ? "meets" : "appears to meet" }} all of its constraints at
       once: {{ constraints }}.
+      {{ emptyZones == [] ? "" : "No node runs in that zone, so the node class may have no subnet there." }}
     end: over-constrained
     steps:
       - text: Some machine meets all the constraints together
@@ -156,6 +157,7 @@ causes:
     why: >-
       NodePool {{ pool }} is ready, within its limits and allows the pod,
       yet no NodeClaim is under way and no event says why.
+      {{ sizing == [] ? "" : "Its instance types may not suit the pod: it requires" }} {{ sizing }}{{ sizing == [] ? "" : "." }}
     end: no NodeClaim
     steps:
       - text: Read the Events tab in the Cloudfleet console, then send support the hand-off
@@ -178,10 +180,11 @@ causes:
         check: 'false'
 
   no-node-pool:
-    why: Karpenter runs but has no NodePool, so it adds no node.
+    why: >-
+      Karpenter runs but {{ confirmed ? "has" : "seems to have" }} no NodePool, so it adds no node.
     steps:
       - text: A NodePool exists
-        check: 'false'
+        check: 'confirmed ? dyn(false) : null'
         command: kubectl get nodepools
 
   node-group-at-maximum:
@@ -195,10 +198,13 @@ causes:
       - text: Raise the group's maximum size or the cluster-wide limit, or scale something down
 
   no-node-group-helps:
-    why: 'cluster-autoscaler finds that no node group would help ({{ reasons }}).'
+    why: >-
+      {{ reasons == "" ?
+      "cluster-autoscaler triggers no scale-up and gives no reason, as when it has discovered no node group." :
+      "cluster-autoscaler finds that no node group would help (" + reasons + ")." }}
 
   scale-up-failing:
-    why: 'cluster-autoscaler tried to add a node, failed, and is backing off: {{ message }}'
+    why: 'cluster-autoscaler failed to add a node, and is in backoff: {{ message }}'
     end: scale-up failed
     steps:
       - text: The last scale-up succeeded
@@ -207,7 +213,9 @@ causes:
       - text: Read the group's activity at the provider for quota, capacity or boot errors
 
   scale-up-under-way:
-    why: cluster-autoscaler asked for a node ({{ groups }}), and none that takes the pod has joined.
+    why: >-
+      cluster-autoscaler triggered {{ tries > 1 ? string(tries) + " scale-ups" : "a scale-up" }}
+      ({{ groups }}), and no node that takes the pod has joined.
     end: node not joined
     for: 15m
     steps:

@@ -8,6 +8,9 @@ const LONGEST_MESSAGE = 4000;
 const NOISE: [RegExp, string][] = [
   [/\b([\da-f]{12})[\da-f]{52}\b/g, '$1'],
   [/rpc error: code = (?:Unknown|Internal) desc = /g, ''],
+  [/^\(combined from similar events\): /g, ''],
+  [/https response error StatusCode: \d+, RequestID: [\w-]*, (?:api error )?/g, ''],
+  [/ Encoded authorization failure message: \S+/g, ''],
   [/\\+"/g, '"'],
   [/\w+: One or more (?:other )?status conditions indicate [\w ]+: /g, ''],
   [/^The "[\w-]+" ingress controller reports \w+=\w+: /g, ''],

@@ -92,6 +92,31 @@ describe('a claim that does not bind', () => {
     ],
   ])('is told as %s', (cause, why, objects) => expectCause(objects, cause, why));
 
+  describe('beside a hand-made volume', () => {
+    const spec = {
+      storageClassName: 'manual',
+      capacity: { storage: '5Gi' },
+      accessModes: ['ReadWriteOnce'],
+    };
+    const volume = thing(
+      'v1',
+      'PersistentVolume',
+      'pv',
+      { spec, status: { phase: 'Available' } },
+      null,
+    );
+
+    it('is not blamed on a class that only the volume names', () => {
+      const shared = claim({ storageClassName: 'manual', accessModes: ['ReadWriteMany'] });
+      const objects = [user(), shared, volume, storageClass('csi')];
+      expectCause(objects, 'no-volume-matches', /pv does not offer ReadWriteMany/);
+    });
+
+    it('is told that only the class differs', () => {
+      expectCause([user(), claim(), volume], 'no-default-class', /pv has StorageClass "manual"/);
+    });
+  });
+
   it('is silent while it waits for its first pod', () => {
     expect(
       findingsIn([fast, storageClass('kubernetes.io/no-provisioner', 'WaitForFirstConsumer')]),

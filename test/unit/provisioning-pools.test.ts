@@ -109,6 +109,15 @@ describe("a pool's limit", () => {
 });
 
 describe('constraints', () => {
+  it('point to subnets only for a zone in which no node runs', () => {
+    const whyIn = (zone) => {
+      const pinned = app('api', { spec: { nodeSelector: { [ZONE]: zone } } });
+      return findingIn([pool(), systemNode(), pinned, refused(NO_OFFER)]).why;
+    };
+    expect(whyIn('eu-west-1c')).toContain('no subnet');
+    expect(whyIn('eu-west-1a')).not.toContain('no subnet');
+  });
+
   it('name a region that the provider does not have, beside those in use', () => {
     const { why } = findingIn([
       pool('fleet', { requirements: [oneOf(REGION, 'eu-central-1')] }),
@@ -246,6 +255,30 @@ describe('the provisioner itself', () => {
     expect(why).toContain('EC2NodeClass default is not ready: SubnetSelector did not match');
   });
 
+  it("quotes the node class rather than the pool's echo of it", () => {
+    const nodeClass = {
+      apiVersion: 'karpenter.k8s.aws/v1',
+      kind: 'EC2NodeClass',
+      metadata: { name: 'default' },
+      status: { conditions: [condition('Ready', 'False', 'NotReady', 'no cluster CIDR')] },
+    };
+    const conditions = [condition('NodeClassReady', 'False'), condition('Ready', 'False')];
+    const { why } = findingIn([pool('general', { conditions }), nodeClass, systemNode(), app()]);
+    expect(why).toContain('no cluster CIDR');
+  });
+
+  it('seems to have no pool in a dump that shows neither a pool nor a node of one', () => {
+    const karpenter = app('karpenter', { pods: [running('system-1')] });
+    const rest = [systemNode(), karpenter, app()];
+    expect(findingIn(rest).why).toContain('seems to have no NodePool');
+    expect(findingIn([rest, filled('node-1')]).why).not.toContain('NodePool');
+  });
+
+  it("names the pool's instance types when nothing says why it is idle", () => {
+    const small = pool('general', { requirements: [oneOf(TYPE, 't3.micro')] });
+    expect(findingIn([small, systemNode(), app()]).why).toContain('t3.micro');
+  });
+
   it('is followed to its own crashing pod, as one incident', () => {
     const labels = { 'app.kubernetes.io/name': 'karpenter' };
     const controller = app('karpenter', { labels, pods: [failing('system-1')] });
@@ -352,6 +385,17 @@ describe('cluster-autoscaler', () => {
       cause: 'provider-quota',
       why: expect.stringContaining('node group workers'),
     });
+  });
+
+  it('does not start the wait afresh each time that it tries again', () => {
+    expect(findingIn([full, app(), triggered(35), triggered(3)]).why).toContain('2 scale-ups');
+  });
+
+  it('is suspected of having no node group when it declines without a reason', () => {
+    expect(findingIn([full, app(), declined('')]).why).toContain('discovered no node group');
+    const words = "pod didn't trigger scale-up (it wouldn't fit if a new node is added)";
+    const { why } = findingIn([full, app(), event(POD, 'NotTriggerScaleUp', words)]);
+    expect(why).toContain("would help (it wouldn't fit");
   });
 
   it('may take its 15 minutes to add a node, and no more', () => {

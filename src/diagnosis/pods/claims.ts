@@ -10,12 +10,18 @@ import {
   Volumes,
 } from '../../cluster/objects/storage.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { suggest } from '../../text/suggest.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { claimNamesOf } from '../deletions/claim-users.ts';
 import { eventsOf, latestWarning } from '../indexes.ts';
-import { classNameOf, mismatchOf, NO_PROVISIONER, spareVolumes } from '../scheduling/volumes.ts';
-import { gist } from './containers.ts';
+import {
+  classNameOf,
+  mismatchOf,
+  NO_PROVISIONER,
+  spareVolumes,
+  volumesByClass,
+} from '../scheduling/volumes.ts';
 
 /** The scheduler sets this once it has chosen a node for a claim that waits for its pod. */
 const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
@@ -82,6 +88,10 @@ export function explainUnboundClaim(claim: Claim, snapshot: Snapshot): Blocker |
   // A class may name an in-tree plugin whose work has moved to a CSI driver. The claim names that.
   const provisioner = metadata.annotations[PROVISIONER] ?? storageClass?.provisioner;
 
+  // Hand-made volumes bind by the name of a class, which need not exist.
+  const spare = storageClass ? [] : spareVolumes(claim, snapshot);
+  if (spare.length > 0 && !provisioner && spare.every((volume) => mismatchOf(volume, claim)))
+    return noVolumeMatches(claim, snapshot);
   if (
     !storageClass &&
     (snapshot.sees(StorageClasses) || failure?.includes(`"${className}" not found`))
@@ -98,12 +108,11 @@ export function explainUnboundClaim(claim: Claim, snapshot: Snapshot): Blocker |
     return because('selected-node-gone', { node });
 
   const facts = { className, provisioner };
-  if (failure)
-    return because(
-      'provisioning-failed',
-      { ...facts, failure: gist(failure) },
-      { root: className },
-    );
+  if (failure) {
+    const said = gist(failure.replace(/^failed to provision volume with StorageClass \S+ /, ''));
+    const told = { ...facts, modes: spec.accessModes, failure: said };
+    return because('provisioning-failed', told, { root: className });
+  }
   if (!provisioner) return undefined;
   // A claim can be far older than the pod that set its provisioning off.
   const asked = events.find(({ reason }) => reason === 'ExternalProvisioning');
@@ -129,14 +138,27 @@ function lacksSpareVolume(claim: Claim, snapshot: Snapshot): Blocker | undefined
   return hasOne ? undefined : noVolumeMatches(claim, snapshot);
 }
 
+/** Free volumes that the claim would bind to, were it not for their class. */
+function ofOtherClasses(claim: Claim, snapshot: Snapshot): string[] {
+  return [...snapshot.memo(volumesByClass)]
+    .filter(([className]) => className !== (classNameOf(claim) ?? ''))
+    .flatMap(([className, volumes]) =>
+      volumes
+        .filter((volume) => !mismatchOf(volume, claim))
+        .map(({ metadata }) => `${metadata.name} has StorageClass "${className}"`),
+    )
+    .sort();
+}
+
 function noVolumeMatches(claim: Claim, snapshot: Snapshot): Blocker {
   const className = classNameOf(claim) || null;
-  const misses = spareVolumes(claim, snapshot).flatMap((volume) => {
+  const ofClass = spareVolumes(claim, snapshot).flatMap((volume) => {
     const mismatch = mismatchOf(volume, claim);
     return mismatch ? `${volume.metadata.name} ${mismatch}` : [];
   });
   const { accessModes: modes, resources } = claim.spec;
-  const facts = { className, misses: misses.sort(), modes, size: resources.requests.storage };
+  const misses = [...ofClass.sort(), ...ofOtherClasses(claim, snapshot)];
+  const facts = { className, misses, modes, size: resources.requests.storage };
   return because('no-volume-matches', facts, { root: className ?? undefined });
 }
 
@@ -149,7 +171,8 @@ function explainClassless(claim: Claim, snapshot: Snapshot): Blocker {
   );
   if (classNameOf(claim) === '' || hasDefault || spareVolumes(claim, snapshot).length > 0)
     return noVolumeMatches(claim, snapshot);
-  return because('no-default-class', { classes: namesOf(classes) }, { root: 'storage classes' });
+  const facts = { classes: namesOf(classes), misses: ofOtherClasses(claim, snapshot) };
+  return because('no-default-class', facts, { root: 'storage classes' });
 }
 
 function explainNamedVolume(claim: Claim, name: string, snapshot: Snapshot): Blocker | undefined {

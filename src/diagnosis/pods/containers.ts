@@ -8,19 +8,3 @@ export function statusesOf({ status }: Pod): ContainerStatus[] {
 export function containerOf({ spec }: Pod, { name }: ContainerStatus): Container | undefined {
   return [...spec.initContainers, ...spec.containers].find((container) => container.name === name);
 }
-
-const GIST_LENGTH = 220;
-
-/** Go wraps an error in the words of every caller, so the cause is at the end. */
-export function gist(error: string): string {
-  const parts = error
-    .replaceAll(/rpc error: code = \w+ desc = /g, '')
-    .trim()
-    .split(': ');
-  let kept = parts.pop() ?? '';
-  for (const part of parts.reverse()) {
-    if (part.length + kept.length > GIST_LENGTH) break;
-    kept = `${part}: ${kept}`;
-  }
-  return kept;
-}

@@ -1,8 +1,9 @@
 import type { ContainerStatus, Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { eventsOf } from '../indexes.ts';
-import { containerOf, gist } from './containers.ts';
+import { containerOf } from './containers.ts';
 
 export const PULL_FAILURES = new Set([
   'ImagePullBackOff',

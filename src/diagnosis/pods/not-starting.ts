@@ -3,11 +3,12 @@ import { otherKind } from '../../cluster/objects/other.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { eventsOf, lastSeen } from '../indexes.ts';
 import { isSidecar } from '../scheduling/requests.ts';
 import { explainBypassedClaim } from './claims.ts';
-import { containerOf, gist, statusesOf } from './containers.ts';
+import { containerOf, statusesOf } from './containers.ts';
 import { explainImagePull, PULL_FAILURES } from './image-pull.ts';
 
 const CREATE_FAILURES = new Set(['CreateContainerConfigError', 'CreateContainerError']);
@@ -83,7 +84,7 @@ function explainSetUpFailure(pod: Pod, snapshot: Snapshot): Blocker | undefined 
     const said = gist(sandbox);
     if (NO_ADDRESS.test(sandbox))
       return because('no-pod-address', { node, said }, { root: 'addresses' });
-    const root = said.slice(said.lastIndexOf(': ') + 1).replaceAll(/\S*\d\S*/g, '');
+    const root = sandbox.slice(sandbox.lastIndexOf(': ') + 1).replaceAll(/\S*\d\S*/g, '');
     return because('sandbox-failing', { node, said }, { root });
   }
 

@@ -2,9 +2,10 @@ import { conditionOf } from '../../cluster/objects/object.ts';
 import type { ContainerStatus, Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { eventsOf } from '../indexes.ts';
-import { containerOf, gist, statusesOf } from './containers.ts';
+import { containerOf, statusesOf } from './containers.ts';
 
 /** The kubelet forgets a container's crashes once it has run this long. */
 const BACK_OFF_RESET_MS = 10 * MINUTE;

@@ -32,6 +32,10 @@ function failures(snapshot: Snapshot): Event[] {
     .sort((a, b) => lastSeen(b) - lastSeen(a));
 }
 
+function firstSeen({ firstTimestamp, eventTime, metadata }: Event): string | undefined {
+  return firstTimestamp ?? eventTime ?? metadata.creationTimestamp;
+}
+
 /** `pod triggered scale-up: [{workers 3->4 (max: 10)}]` */
 function groupsIn(event: Event | undefined): string[] {
   return [...(event?.message ?? '').matchAll(/\{(\S+) \d+->\d+/g)].map(([, group = '']) => group);
@@ -68,7 +72,8 @@ export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefine
   const stopped = explainStoppedAutoscaler(snapshot);
   if (stopped && suitsSomeGroup(pod, snapshot)) return stopped;
   if (!latest) return undefined;
-  const triggered = events.find(({ reason }) => reason === 'TriggeredScaleUp');
+  const triggers = events.filter(({ reason }) => reason === 'TriggeredScaleUp');
+  const [triggered] = triggers;
   const groups = groupsIn(triggered);
   const failure =
     events.find(({ reason }) => reason === 'FailedScaleUp') ??
@@ -81,10 +86,12 @@ export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefine
   const { message = '' } = latest;
 
   if (latest === triggered) {
-    const since = latest.firstTimestamp ?? latest.eventTime ?? latest.metadata.creationTimestamp;
-    if (failure && lastSeen(failure) >= Date.parse(since ?? ''))
+    if (failure && lastSeen(failure) >= Date.parse(firstSeen(latest) ?? ''))
       return explainFailure(failure, groups, message);
-    return because('scale-up-under-way', { groups }, { since, root: groups.join() });
+    // It asks again whenever a node fails to come or to take the pod, so the latest try is never old.
+    const since = firstSeen(triggers.at(-1) ?? latest);
+    const facts = { groups, tries: triggers.length };
+    return because('scale-up-under-way', facts, { since, root: groups.join() });
   }
   if (latest === failure || BACKING_OFF.test(message))
     return explainFailure(failure, groups, message);
@@ -97,8 +104,8 @@ export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefine
 /** The autoscaler has tried every group, and none would make a node that the pod fits. */
 export function explainUnhelpfulGroups(pod: Pod, snapshot: Snapshot): Blocker | undefined {
   const event = eventsOf(pod, snapshot).find(({ reason }) => reason === 'NotTriggerScaleUp');
-  const reasons = event?.message?.replace(/^pod didn't trigger scale-up[^:]*:? ?/, '');
-  return reasons
-    ? because('no-node-group-helps', { reasons: clip(reasons, QUOTED_LENGTH) })
-    : undefined;
+  const words = /^pod didn't trigger scale-up(?: \(([^)]*)\))?:? ?(.*)/s.exec(event?.message ?? '');
+  if (!words) return undefined;
+  const reasons = words[2] || words[1] || '';
+  return because('no-node-group-helps', { reasons: clip(reasons, QUOTED_LENGTH) });
 }

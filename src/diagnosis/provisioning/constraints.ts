@@ -9,6 +9,7 @@ import type { Amounts } from '../quantity.ts';
 import { requirementText } from '../scheduling/node-labels.ts';
 import { meets } from '../selectors.ts';
 import { isCloudfleet } from './cloudfleet.ts';
+import { classGroupOf } from './pools.ts';
 import {
   ARCH,
   INSTANCE_TYPE,
@@ -116,7 +117,11 @@ export function explainPinnedType(request: Request, snapshot: Snapshot): Blocker
 const MOST_CONSTRAINTS = 5;
 
 /** Constraints that can each be met, but not by one machine. */
-export function explainCombination(request: Request, isTopology: boolean): Blocker | undefined {
+export function explainCombination(
+  request: Request,
+  isTopology: boolean,
+  snapshot: Snapshot,
+): Blocker | undefined {
   const { pod, pool, refusal } = request;
   const own = [...(isTopology ? spreadingOf(pod) : []), ...pinsOf(request).map(wantText)];
   if (own.length === 0) return undefined;
@@ -125,7 +130,10 @@ export function explainCombination(request: Request, isTopology: boolean): Block
   const ofPool = (pool?.spec.template.spec.requirements ?? [])
     .filter(({ key }) => isRelevant(key))
     .map((each) => `the pool's ${requirementText(each)}`);
+  // On AWS a zone is on offer only if the node class selects a subnet in it.
+  const zones = pool && classGroupOf(pool) === 'karpenter.k8s.aws' ? request.wanted : [];
   return because('constraints-leave-no-machine', {
+    emptyZones: pinnedValues(unproven(zones, snapshot), ZONE),
     pool: pool?.metadata.name,
     constraints: listed([...own, ...ofPool], MOST_CONSTRAINTS),
     confirmed: refusal !== '',

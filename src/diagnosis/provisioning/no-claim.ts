@@ -3,6 +3,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { eventsOf } from '../indexes.ts';
 import { type Amounts, amountsOf } from '../quantity.ts';
+import { requirementText } from '../scheduling/node-labels.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { explainAbandonedLaunch } from './abandoned-claims.ts';
 import { isCloudfleet } from './cloudfleet.ts';
@@ -22,7 +23,7 @@ import {
   poolOfClaimName,
 } from './karpenter-events.ts';
 import { explainLimit, limitReached } from './limits.ts';
-import { explainOversize, outgrowsAllowedTypes, outgrowsSizeLabels } from './oversize.ts';
+import { explainOversize, outgrowsAllowedTypes, outgrowsSizeLabels, sizingOf } from './oversize.ts';
 import { explainUnreadyPool } from './pools.ts';
 import { alternativesOf, type Match } from './requirements.ts';
 import { explainInflatedRequest } from './vpa.ts';
@@ -42,9 +43,9 @@ function explainSize(request: Request, snapshot: Snapshot): Blocker {
 function explainRequest(request: Request, snapshot: Snapshot): Blocker | undefined {
   const complaint = complaintIn(request.refusal);
   if (complaint === 'size') return explainSize(request, snapshot);
-  if (complaint === 'topology') return explainCombination(request, true);
+  if (complaint === 'topology') return explainCombination(request, true, snapshot);
   if (complaint === 'offering')
-    return explainPinnedType(request, snapshot) ?? explainCombination(request, false);
+    return explainPinnedType(request, snapshot) ?? explainCombination(request, false, snapshot);
   return request.refusal ? undefined : explainPinnedType(request, snapshot);
 }
 
@@ -94,7 +95,7 @@ function explainPool(
   if (own) return own;
   if (isElsewhere || complaint === 'offering')
     return atPool(explainEmptyPool(pool, refusal !== '', snapshot));
-  return account.refusal ? undefined : explainCombination(request, true);
+  return account.refusal ? undefined : explainCombination(request, true, snapshot);
 }
 
 /** With several pools, a fault in one says more than the pod's being too large for another. */
@@ -123,6 +124,7 @@ export function explainNoClaim(
   const [{ pool }] = matches;
   const facts = {
     pool: pool.metadata.name,
+    sizing: sizingOf(pool).map(requirementText),
     cloudfleet: isCloudfleet(snapshot),
   };
   return (

@@ -1,4 +1,5 @@
 import type { Requirement } from '../../cluster/objects/fields.ts';
+import type { NodePool } from '../../cluster/objects/karpenter.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { listed } from '../../text/phrases.ts';
 import { because, type Blocker } from '../blocker.ts';
@@ -58,15 +59,18 @@ function daemonOverheadIn(refusal: string): string[] {
   );
 }
 
+/** The requirements that say which machines a pool may have. */
+export function sizingOf(pool: NodePool): Requirement[] {
+  return requirementsOfPool(pool).filter(({ key }) => /\/(?:instance|sku)-/.test(key));
+}
+
 export function explainOversize(request: Request, snapshot: Snapshot): Blocker {
   const { pod, pool, requests } = request;
   const types = allowedTypes(request);
   const real = snapshot
     .memo(knownMachines)
     .find(({ type = '', room }) => types.includes(type) && holds(room, requests));
-  const sizing = (pool ? requirementsOfPool(pool) : []).filter(({ key }) =>
-    /\/(?:instance|sku)-(?!type)/.test(key),
-  );
+  const sizing = (pool ? sizingOf(pool) : []).filter(({ key }) => key !== INSTANCE_TYPE);
   return because('request-exceeds-instances', {
     pod: pod.metadata.name,
     podNs: pod.metadata.namespace,

@@ -1,3 +1,4 @@
+import type { Condition } from '../../cluster/objects/fields.ts';
 import { type NodePool, NodePools } from '../../cluster/objects/karpenter.ts';
 import { conditionOf, groupOf } from '../../cluster/objects/object.ts';
 import { otherKind } from '../../cluster/objects/other.ts';
@@ -30,6 +31,14 @@ export function classGroupOf({ spec }: NodePool): string {
   return group ?? groupOf(apiVersion);
 }
 
+/** Ready only sums up the other conditions, so any of those says more. */
+function faultAmong(conditions: readonly Condition[] = []): Condition | undefined {
+  const failing = conditions.filter(
+    ({ type, status }) => status === 'False' && type !== 'NodeRegistrationHealthy',
+  );
+  return failing.find(({ type }) => type !== 'Ready') ?? failing[0];
+}
+
 /** Karpenter skips such a pool without a word to the pod. A v1beta1 pool has no conditions of its own. */
 export function explainUnreadyPool(pool: NodePool, snapshot: Snapshot): Blocker | undefined {
   const ready = conditionOf(pool, 'Ready');
@@ -38,11 +47,9 @@ export function explainUnreadyPool(pool: NodePool, snapshot: Snapshot): Blocker 
   const group = classGroupOf(pool);
   const nodeClass = kind && group ? snapshot.get(otherKind(group, kind), name) : undefined;
 
-  const failing = [...(nodeClass?.status.conditions ?? []), ...pool.status.conditions].filter(
-    ({ type, status }) => status === 'False' && type !== 'NodeRegistrationHealthy',
-  );
-  // Ready only sums up the other conditions, so any of those says more.
-  const fault = failing.find(({ type }) => type !== 'Ready') ?? failing[0] ?? ready;
+  // The pool only echoes its class.
+  const fault =
+    faultAmong(nodeClass?.status.conditions) ?? faultAmong(pool.status.conditions) ?? ready;
   if (!fault) return undefined;
 
   const isOfPool = fault.type !== 'NodeClassReady' && pool.status.conditions.includes(fault);

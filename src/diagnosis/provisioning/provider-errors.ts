@@ -1,3 +1,4 @@
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker, type Facts } from '../blocker.ts';
 
 /**
@@ -54,7 +55,6 @@ function providerIn(texts: readonly string[]): Provider | undefined {
 /** Go wraps an error in what each caller was doing, and a card has room only for the end of that. */
 const WRAPPERS =
   /^(?:(?:NodeClaim \S+ event|(?:creating|launching|getting|resolving|failed to \w+) [\w ]+|with fleet error\(s\)|Scale-up failed for group \S+)[,:] )+/i;
-const QUOTED_LENGTH = 240;
 
 export interface ProviderError {
   reason?: string;
@@ -78,7 +78,7 @@ export function explainProviderError(
   const told = {
     ...facts,
     provider,
-    error: (message.replace(WRAPPERS, '') || reason).slice(0, QUOTED_LENGTH),
+    error: gist(message.replace(WRAPPERS, '')) ?? reason,
     project: /in project ([\w-]+)/.exec(message)?.[1] ?? 'PROJECT_ID',
   };
   // A token or an account fails for every pool at once, while stock and quotas differ between them.

@@ -27,7 +27,8 @@ export function classNameOf({ metadata, spec }: Claim): string | undefined {
   return metadata.annotations['volume.beta.kubernetes.io/storage-class'] ?? spec.storageClassName;
 }
 
-function volumesByClass(snapshot: Snapshot): Map<string, Volume[]> {
+/** Only those that no claim is bound to. */
+export function volumesByClass(snapshot: Snapshot): Map<string, Volume[]> {
   const unbound = snapshot.list(Volumes).filter(({ status }) => status.phase !== 'Bound');
   return groupBy(unbound, ({ spec }) => spec.storageClassName ?? '');
 }
