@@ -109,6 +109,16 @@ causes:
       - text: Mend what the error names. The provisioner tries again by itself
         command: kubectl describe storageclass {{ className }}
 
+  provisioning-slow:
+    why: 'Provisioning the volume for claim {{ name }} (StorageClass {{ className }}) keeps timing out: {{ failure }}'
+    end: provisioning times out
+    for: 15m
+    steps:
+      - text: The provisioner made the volume
+        check: 'false'
+        command: kubectl describe pvc {{ name }} -n {{ ns }}
+      - text: Read the driver's log, and check that it can reach the storage API with its credentials
+
   provisioner-silent:
     why: >-
       Claim {{ name }} waits for provisioner {{ provisioner }} (StorageClass {{ className }}), which

@@ -122,6 +122,7 @@ causes:
       It requests {{ need }}{{ size(daemons) > 0 ? " (and DaemonSets add " : "" }}{{ daemons }}{{ size(daemons) > 0 ? ")" : "" }},
       more than {{ size(types) > 0 ? "Karpenter expects to be free on" : "any instance type has" }}
       {{ size(types) > 0 ? types : [pool == null ? "on offer" : "in NodePool " + pool] }}{{ size(types) > 0 && pool != null ? ", all that NodePool " + pool + " allows it" : "" }}{{ size(sizing) > 0 ? ", which requires " : "" }}{{ sizing }}.
+      {{ barred == null ? "" : "It is kept out of NodePool " + barred + "." }}
       {{ real == null ? "" : "A real one has " + real + ", but Karpenter deducts an assumed memory overhead (7.5% by default) first." }}
       {{ need.contains("ephemeral-storage") ? "Ephemeral storage is set by the node class's disk (blockDeviceMappings on AWS)." : "" }}
       {{ pool == null ? "The NodePools cannot be seen, and one that is at its limit gives the same message." : "" }}
@@ -157,6 +158,7 @@ causes:
     why: >-
       NodePool {{ pool }} is ready, within its limits and allows the pod,
       yet no NodeClaim is under way and no event says why.
+      {{ scaledToZero ? "Karpenter is not running: its Deployment is scaled to 0 replicas." : "" }}
       {{ sizing == [] ? "" : "Its instance types may not suit the pod: it requires" }} {{ sizing }}{{ sizing == [] ? "" : "." }}
     end: no NodeClaim
     steps:
@@ -180,11 +182,10 @@ causes:
         check: 'false'
 
   no-node-pool:
-    why: >-
-      Karpenter runs but {{ confirmed ? "has" : "seems to have" }} no NodePool, so it adds no node.
+    why: Karpenter runs but has no NodePool, so it adds no node.
     steps:
       - text: A NodePool exists
-        check: 'confirmed ? dyn(false) : null'
+        check: 'false'
         command: kubectl get nodepools
 
   node-group-at-maximum:
@@ -214,8 +215,9 @@ causes:
 
   scale-up-under-way:
     why: >-
-      cluster-autoscaler triggered {{ tries > 1 ? string(tries) + " scale-ups" : "a scale-up" }}
-      ({{ groups }}), and no node that takes the pod has joined.
+      cluster-autoscaler triggered a scale-up ({{ groups }}), and no node that takes the pod has joined.
+      {{ obstacles == [] ? "" : "The new node " + node }} {{ obstacles }}{{ obstacles == [] ? "" : kubelet == null ? "." : ": " + kubelet }}
+      {{ obstacles == [] && failure != null ? "An earlier try failed: " + failure : "" }}
     end: node not joined
     for: 15m
     steps:

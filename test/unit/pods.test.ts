@@ -112,9 +112,34 @@ describe('a claim that does not bind', () => {
       expectCause(objects, 'no-volume-matches', /pv does not offer ReadWriteMany/);
     });
 
+    it('is told that its selector rules the volume out', () => {
+      const picky = claim({ storageClassName: 'manual', selector: { matchLabels: { a: 'b' } } });
+      expectCause([user(), picky, volume, storageClass('csi')], 'no-volume-matches', /selector/);
+    });
+
     it('is told that only the class differs', () => {
       expectCause([user(), claim(), volume], 'no-default-class', /pv has StorageClass "manual"/);
     });
+  });
+
+  it('is given longer while its provisioner only times out', () => {
+    const slow = event(fast, 'ProvisioningFailed', 'rpc error: code = DeadlineExceeded desc = x');
+    const after = (minutes) => [
+      { ...fast, metadata: { ...fast.metadata, creationTimestamp: ago(minutes) } },
+      pending('web', { minutes, spec: user().spec }),
+      storageClass('csi'),
+      slow,
+    ];
+    expect(findingsIn([nodeA, after(8)])).toEqual([]);
+    expectCause(after(20), 'provisioning-slow', /timing out/);
+  });
+
+  it("is followed to its own driver's crashing controller, and to no other", () => {
+    const owner = thing('apps/v1', 'ReplicaSet', 'ebs-csi-controller-5d');
+    const driver = placed('ebs-csi-controller-5d-x', 'a', { owner, status: crashing() });
+    const whyWith = (name) => findingIn([nodeA, user(), fast, storageClass(name), driver]).why;
+    expect(whyWith('ebs.csi.aws.com')).toContain('CrashLoopBackOff');
+    expect(whyWith('efs.csi.aws.com')).not.toContain('CrashLoopBackOff');
   });
 
   it('is silent while it waits for its first pod', () => {

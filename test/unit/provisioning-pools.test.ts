@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { findingIn, findingsIn, loadCase } from '../support/diagnose.ts';
+import { ago, findingIn, findingsIn, loadCase } from '../support/diagnose.ts';
 import {
   app,
   ARCH,
@@ -109,6 +109,13 @@ describe("a pool's limit", () => {
 });
 
 describe('constraints', () => {
+  it('include the taint of the pool that has the GPUs', () => {
+    const gpus = pool('ml', { taints: [{ key: 'nvidia.com/gpu', effect: 'NoSchedule' }] });
+    const trainer = app('api', { requests: { 'nvidia.com/gpu': 1 } });
+    const { why } = findingIn([pool(), gpus, systemNode(), trainer, refused(TOO_LARGE)]);
+    expect(why).toContain('NodePool ml: the pod does not tolerate');
+  });
+
   it('point to subnets only for a zone in which no node runs', () => {
     const whyIn = (zone) => {
       const pinned = app('api', { spec: { nodeSelector: { [ZONE]: zone } } });
@@ -267,11 +274,9 @@ describe('the provisioner itself', () => {
     expect(why).toContain('no cluster CIDR');
   });
 
-  it('seems to have no pool in a dump that shows neither a pool nor a node of one', () => {
-    const karpenter = app('karpenter', { pods: [running('system-1')] });
-    const rest = [systemNode(), karpenter, app()];
-    expect(findingIn(rest).why).toContain('seems to have no NodePool');
-    expect(findingIn([rest, filled('node-1')]).why).not.toContain('NodePool');
+  it('is found scaled to zero', () => {
+    const stopped = app('karpenter', { pods: [] });
+    expect(findingIn([pool(), systemNode(), stopped, app()]).why).toContain('scaled to 0');
   });
 
   it("names the pool's instance types when nothing says why it is idle", () => {
@@ -388,7 +393,29 @@ describe('cluster-autoscaler', () => {
   });
 
   it('does not start the wait afresh each time that it tries again', () => {
-    expect(findingIn([full, app(), triggered(35), triggered(3)]).why).toContain('2 scale-ups');
+    expect(findingIn([full, app(), triggered(35), triggered(3)]).cause).toBe('scale-up-under-way');
+    const stockout = event(POD, 'FailedScaleUp', 'GCE out of resources.', 30);
+    expect(findingIn([full, app(), stockout, triggered(3)]).why).toContain('out of resources');
+  });
+
+  it('is told what is wrong with the node that it added', () => {
+    const taints = [{ key: 'agent-pending', effect: 'NoSchedule' }];
+    const added = machine('node-2', { taints, metadata: { creationTimestamp: ago(30) } });
+    expect(findingIn([full, added, app(), triggered(33)]).why).toContain(
+      'node-2 has the untolerated taint agent-pending',
+    );
+  });
+
+  it('may keep a pod waiting for queued capacity', () => {
+    const words =
+      "Unschedulable pod ignored in scale-up loop, because it's consuming ProvisioningRequest shop/gpus that is in Accepted state.";
+    expect(findingsIn([full, app(), event(POD, 'IgnoredInScaleUp', words)])).toEqual([]);
+  });
+
+  it('may leave a placeholder Pending, but only one of negative priority', () => {
+    const reserve = (priority) => app('overprovisioning', { spec: { priority } });
+    expect(findingsIn([full, reserve(-10)])).toEqual([]);
+    expect(findingsIn([full, reserve(0)])).toHaveLength(1);
   });
 
   it('is suspected of having no node group when it declines without a reason', () => {

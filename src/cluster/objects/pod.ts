@@ -68,6 +68,7 @@ export const podSpec = section({
   nodeName: text,
   schedulerName: text,
   priority: count,
+  priorityClassName: text,
   preemptionPolicy: text,
   hostNetwork: flag,
   nodeSelector: textMap,

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import {
   conditions,
   flag,
+  labelSelector,
   listOf,
   nodeSelector,
   optional,
@@ -21,6 +22,7 @@ export const Claims = defineKind({
     spec: section({
       storageClassName: text,
       volumeName: text,
+      selector: optional(labelSelector),
       accessModes: texts,
       resources: section({ requests: textMap }),
     }),

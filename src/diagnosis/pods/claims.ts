@@ -14,18 +14,21 @@ import { gist } from '../../text/gist.ts';
 import { suggest } from '../../text/suggest.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { claimNamesOf } from '../deletions/claim-users.ts';
-import { eventsOf, latestWarning } from '../indexes.ts';
+import { eventsOf } from '../indexes.ts';
+import { classNameOf, mismatchOf, NO_PROVISIONER, spareVolumes } from '../scheduling/volumes.ts';
 import {
-  classNameOf,
-  mismatchOf,
-  NO_PROVISIONER,
-  spareVolumes,
-  volumesByClass,
-} from '../scheduling/volumes.ts';
+  explainClassless,
+  explainNamedVolume,
+  lacksSpareVolume,
+  noVolumeMatches,
+} from './static-volumes.ts';
+import { stoppedDriverOf } from './volume-driver.ts';
 
 /** The scheduler sets this once it has chosen a node for a claim that waits for its pod. */
 const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 const PROVISIONER = 'volume.kubernetes.io/storage-provisioner';
+/** A volume that takes longer to make than one call may last is reported as a failure meanwhile. */
+const STILL_AT_WORK = /code = (?:DeadlineExceeded|Aborted)/;
 
 /** The first of a pod's claims that is missing, going or unable to bind. */
 export function blockedByClaim(pod: Pod, said: string, snapshot: Snapshot): Blocker | undefined {
@@ -111,7 +114,8 @@ export function explainUnboundClaim(claim: Claim, snapshot: Snapshot): Blocker |
   if (failure) {
     const said = gist(failure.replace(/^failed to provision volume with StorageClass \S+ /, ''));
     const told = { ...facts, modes: spec.accessModes, failure: said };
-    return because('provisioning-failed', told, { root: className });
+    const cause = STILL_AT_WORK.test(failure) ? 'provisioning-slow' : 'provisioning-failed';
+    return because(cause, told, { root: className });
   }
   if (!provisioner) return undefined;
   // A claim can be far older than the pod that set its provisioning off.
@@ -120,7 +124,9 @@ export function explainUnboundClaim(claim: Claim, snapshot: Snapshot): Blocker |
   const started = snapshot.sees(Events)
     ? events.some(({ reason }) => reason === 'Provisioning')
     : undefined;
-  return because('provisioner-silent', { ...facts, started }, { root: provisioner, since });
+  const reason = because('provisioner-silent', { ...facts, started }, { root: provisioner, since });
+  const driver = stoppedDriverOf(provisioner, snapshot);
+  return driver ? waitingOn(driver, { reason }) : reason;
 }
 
 function awaitsPod(claim: Claim, storageClass: StorageClass | undefined): boolean {
@@ -128,61 +134,4 @@ function awaitsPod(claim: Claim, storageClass: StorageClass | undefined): boolea
     storageClass?.volumeBindingMode === 'WaitForFirstConsumer' &&
     !(SELECTED_NODE in claim.metadata.annotations)
   );
-}
-
-function lacksSpareVolume(claim: Claim, snapshot: Snapshot): Blocker | undefined {
-  if (claim.spec.volumeName) return undefined;
-  if (snapshot.get(StorageClasses, classNameOf(claim))?.provisioner !== NO_PROVISIONER)
-    return undefined;
-  const hasOne = spareVolumes(claim, snapshot).some((volume) => !mismatchOf(volume, claim));
-  return hasOne ? undefined : noVolumeMatches(claim, snapshot);
-}
-
-/** Free volumes that the claim would bind to, were it not for their class. */
-function ofOtherClasses(claim: Claim, snapshot: Snapshot): string[] {
-  return [...snapshot.memo(volumesByClass)]
-    .filter(([className]) => className !== (classNameOf(claim) ?? ''))
-    .flatMap(([className, volumes]) =>
-      volumes
-        .filter((volume) => !mismatchOf(volume, claim))
-        .map(({ metadata }) => `${metadata.name} has StorageClass "${className}"`),
-    )
-    .sort();
-}
-
-function noVolumeMatches(claim: Claim, snapshot: Snapshot): Blocker {
-  const className = classNameOf(claim) || null;
-  const ofClass = spareVolumes(claim, snapshot).flatMap((volume) => {
-    const mismatch = mismatchOf(volume, claim);
-    return mismatch ? `${volume.metadata.name} ${mismatch}` : [];
-  });
-  const { accessModes: modes, resources } = claim.spec;
-  const misses = [...ofClass.sort(), ...ofOtherClasses(claim, snapshot)];
-  const facts = { className, misses, modes, size: resources.requests.storage };
-  return because('no-volume-matches', facts, { root: className ?? undefined });
-}
-
-/** An empty class name asks for a hand-made volume, and an absent one for the default class. */
-function explainClassless(claim: Claim, snapshot: Snapshot): Blocker {
-  const classes = snapshot.list(StorageClasses);
-  const hasDefault = classes.some(
-    ({ metadata }) =>
-      metadata.annotations['storageclass.kubernetes.io/is-default-class'] === 'true',
-  );
-  if (classNameOf(claim) === '' || hasDefault || spareVolumes(claim, snapshot).length > 0)
-    return noVolumeMatches(claim, snapshot);
-  const facts = { classes: namesOf(classes), misses: ofOtherClasses(claim, snapshot) };
-  return because('no-default-class', facts, { root: 'storage classes' });
-}
-
-function explainNamedVolume(claim: Claim, name: string, snapshot: Snapshot): Blocker | undefined {
-  const volume = snapshot.get(Volumes, name);
-  const isGone = !volume && (claim.status.phase === 'Lost' || snapshot.sees(Volumes));
-  const theirs = volume?.spec.storageClassName ?? '';
-  const otherClass = theirs !== (classNameOf(claim) ?? '') && `has StorageClass "${theirs}"`;
-  const problem =
-    (isGone && 'does not exist') ||
-    (volume && (mismatchOf(volume, claim) ?? otherClass)) ||
-    latestWarning(claim, snapshot)?.message;
-  return problem ? because('named-volume-unusable', { volume: name, problem }) : undefined;
 }

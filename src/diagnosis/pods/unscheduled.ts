@@ -22,6 +22,7 @@ const DEFAULT_SCHEDULER = 'default-scheduler';
 const QUEUE_GATE = 'kueue.x-k8s.io/';
 /** cluster-autoscaler's documented overprovisioning runs the pause image at a negative priority. */
 const PAUSE_IMAGE = /(^|\/)pause(-\w+)?([:@]|$)/;
+const PLACEHOLDER_NAME = /over-?provision|placeholder|balloon/;
 
 export function explainUnscheduledPod(pod: Pod, snapshot: Snapshot): Blocker {
   const gates = pod.spec.schedulingGates.map(({ name }) => name);
@@ -30,6 +31,8 @@ export function explainUnscheduledPod(pod: Pod, snapshot: Snapshot): Blocker {
     return because(cause, { gates }, { root: gates.join(), since: pod.metadata.creationTimestamp });
   }
   if (isPlaceholder(pod)) return because('placeholder-pod');
+  if (awaitsQueuedCapacity(pod, snapshot))
+    return because('pod-queued', { gates: ['ProvisioningRequest'] });
 
   const message = schedulerMessageFor(pod, snapshot);
   const early = blockedByClaim(pod, message ?? '', snapshot) ?? awaitsVictims(pod, snapshot);
@@ -40,10 +43,20 @@ export function explainUnscheduledPod(pod: Pod, snapshot: Snapshot): Blocker {
   return explainProvisioning(pod, snapshot, explainFit) ?? explainFit();
 }
 
-function isPlaceholder({ spec }: Pod): boolean {
+function isPlaceholder({ metadata, spec }: Pod): boolean {
+  if ((spec.priority ?? 0) >= 0) return false;
   return (
-    (spec.priority ?? 0) < 0 && spec.containers.every(({ image }) => PAUSE_IMAGE.test(image ?? ''))
+    PLACEHOLDER_NAME.test(`${metadata.name} ${spec.priorityClassName}`) ||
+    spec.containers.every(({ image }) => PAUSE_IMAGE.test(image ?? ''))
   );
+}
+
+/** Scarce machines can be queued for, for days. The autoscaler tells the pod how its request stands. */
+function awaitsQueuedCapacity(pod: Pod, snapshot: Snapshot): boolean {
+  const latest = eventsOf(pod, snapshot).find(({ message }) =>
+    message?.includes('ProvisioningRequest'),
+  );
+  return /is in Accepted state/.test(latest?.message ?? '');
 }
 
 /** Undefined when no scheduler has turned the pod down. */

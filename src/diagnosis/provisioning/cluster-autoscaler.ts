@@ -1,11 +1,14 @@
 import { type Event, Events } from '../../cluster/objects/event.ts';
-import { Nodes } from '../../cluster/objects/node.ts';
+import { type Node, Nodes } from '../../cluster/objects/node.ts';
+import { conditionOf, isReady } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { clip } from '../../text/phrases.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { eventsOf, lastSeen } from '../indexes.ts';
 import { amountsOf } from '../quantity.ts';
+import { obstaclesOn } from '../scheduling/fit.ts';
 import { selectsNode } from '../scheduling/node-labels.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { untolerated } from '../scheduling/taints.ts';
@@ -65,6 +68,29 @@ function explainFailure(failure: Event | undefined, groups: string[], fallback: 
     : because('scale-up-failing', { message }, { root: group });
 }
 
+/** It asks again whenever a node fails to come or to take the pod, so the latest try is never old. */
+function explainTries(pod: Pod, events: Event[], groups: string[], snapshot: Snapshot): Blocker {
+  const tries = events.filter(({ reason }) => reason !== 'NotTriggerScaleUp');
+  const [since] = tries.flatMap((event) => firstSeen(event) ?? []).sort();
+  // The oldest of the new nodes has had the most time to become usable.
+  const [node] = snapshot
+    .list(Nodes)
+    .filter((each) => since && joinedAt(each) > Date.parse(since) && selectsNode(pod.spec, each))
+    .sort((a, b) => joinedAt(a) - joinedAt(b));
+  const facts = {
+    groups,
+    failure: gist(tries.find(({ reason }) => reason === 'FailedScaleUp')?.message),
+    node: node?.metadata.name,
+    obstacles: node ? obstaclesOn(pod, node, snapshot).map(({ text }) => text) : [],
+    kubelet: node && !isReady(node) ? gist(conditionOf(node, 'Ready')?.message) : undefined,
+  };
+  return because('scale-up-under-way', facts, { since, root: groups.join() });
+}
+
+function joinedAt({ metadata }: Node): number {
+  return Date.parse(metadata.creationTimestamp ?? '');
+}
+
 /** cluster-autoscaler keeps no objects in the cluster, so its events are the only evidence. */
 export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefined {
   const events = eventsOf(pod, snapshot).filter(({ reason = '' }) => reason.endsWith('ScaleUp'));
@@ -72,8 +98,7 @@ export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefine
   const stopped = explainStoppedAutoscaler(snapshot);
   if (stopped && suitsSomeGroup(pod, snapshot)) return stopped;
   if (!latest) return undefined;
-  const triggers = events.filter(({ reason }) => reason === 'TriggeredScaleUp');
-  const [triggered] = triggers;
+  const triggered = events.find(({ reason }) => reason === 'TriggeredScaleUp');
   const groups = groupsIn(triggered);
   const failure =
     events.find(({ reason }) => reason === 'FailedScaleUp') ??
@@ -88,10 +113,7 @@ export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefine
   if (latest === triggered) {
     if (failure && lastSeen(failure) >= Date.parse(firstSeen(latest) ?? ''))
       return explainFailure(failure, groups, message);
-    // It asks again whenever a node fails to come or to take the pod, so the latest try is never old.
-    const since = firstSeen(triggers.at(-1) ?? latest);
-    const facts = { groups, tries: triggers.length };
-    return because('scale-up-under-way', facts, { since, root: groups.join() });
+    return explainTries(pod, events, groups, snapshot);
   }
   if (latest === failure || BACKING_OFF.test(message))
     return explainFailure(failure, groups, message);

@@ -1,7 +1,7 @@
-import { NODE_POOL_LABEL, NodePools } from '../../cluster/objects/karpenter.ts';
-import { Nodes } from '../../cluster/objects/node.ts';
+import { NodePools } from '../../cluster/objects/karpenter.ts';
 import { controllerOf, isReady } from '../../cluster/objects/object.ts';
 import { isFinished, type Pod, Pods } from '../../cluster/objects/pod.ts';
+import { Deployments } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 
@@ -36,14 +36,17 @@ export function explainStoppedController(snapshot: Snapshot): Blocker | undefine
   return explainStopped(snapshot.memo(karpenterPods), 'karpenter-down');
 }
 
+/** Proves little alone, since a move to a managed Karpenter leaves the same behind. */
+export function isScaledToZero(snapshot: Snapshot): boolean {
+  return snapshot
+    .list(Deployments)
+    .some(({ metadata, spec }) => metadata.name.endsWith('karpenter') && spec.replicas === 0);
+}
+
 /** Karpenter without a pool does nothing, and leaves no event to say so. */
 export function explainIdleController(snapshot: Snapshot): Blocker | undefined {
-  if (snapshot.list(NodePools).length > 0 || !snapshot.memo(karpenterPods).some(isReady))
-    return undefined;
-  // A dump cannot tell a kind with no objects from one that was left out. A pool's node can.
-  const confirmed = snapshot.sees(NodePools);
-  const isLikely =
-    snapshot.origin === 'dump' &&
-    !snapshot.list(Nodes).some(({ metadata }) => NODE_POOL_LABEL in metadata.labels);
-  return confirmed || isLikely ? because('no-node-pool', { confirmed }) : undefined;
+  const hasNoPool = snapshot.sees(NodePools) && snapshot.list(NodePools).length === 0;
+  return hasNoPool && snapshot.memo(karpenterPods).some(isReady)
+    ? because('no-node-pool')
+    : undefined;
 }

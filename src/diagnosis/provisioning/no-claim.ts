@@ -14,7 +14,7 @@ import {
   foreignLocations,
   type Request,
 } from './constraints.ts';
-import { explainStoppedController } from './controller.ts';
+import { explainStoppedController, isScaledToZero } from './controller.ts';
 import {
   type Account,
   complaintIn,
@@ -122,9 +122,11 @@ export function explainNoClaim(
   if (told) return told;
 
   const [{ pool }] = matches;
+  const scaledToZero = isScaledToZero(snapshot);
   const facts = {
     pool: pool.metadata.name,
-    sizing: sizingOf(pool).map(requirementText),
+    sizing: scaledToZero ? [] : sizingOf(pool).map(requirementText),
+    scaledToZero,
     cloudfleet: isCloudfleet(snapshot),
   };
   return (

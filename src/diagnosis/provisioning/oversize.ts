@@ -8,6 +8,7 @@ import { requirementText } from '../scheduling/node-labels.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import type { Request } from './constraints.ts';
 import { amountText, amountTexts, holds, knownMachines, type Machine } from './machines.ts';
+import { matchesOf } from './pools.ts';
 import { INSTANCE_TYPE, pinnedValues, requirementsOfPool } from './requirements.ts';
 
 function allRequirements({ wanted, pool }: Request): Requirement[] {
@@ -54,7 +55,7 @@ export function outgrowsAllowedTypes(request: Request, snapshot: Snapshot): bool
 /** `daemonset overhead={"cpu":"100m","pods":"2"}`, which Karpenter reports up to 1.4. */
 function daemonOverheadIn(refusal: string): string[] {
   const overhead = /daemonset overhead=\{([^}]*)\}/.exec(refusal)?.[1] ?? '';
-  return [...overhead.matchAll(/"(cpu|memory)":"([^"]+)"/g)].map(
+  return [...overhead.matchAll(/"(cpu|memory|pods)":"([^"]+)"/g)].map(
     ([, resource, quantity]) => `${quantity} ${resource}`,
   );
 }
@@ -62,6 +63,21 @@ function daemonOverheadIn(refusal: string): string[] {
 /** The requirements that say which machines a pool may have. */
 export function sizingOf(pool: NodePool): Requirement[] {
   return requirementsOfPool(pool).filter(({ key }) => /\/(?:instance|sku)-/.test(key));
+}
+
+/** Pools of GPUs and the like are tainted, and a pod without the toleration is left with the others. */
+function barredFrom({ pod, requests }: Request, snapshot: Snapshot): string | undefined {
+  const devices = Object.keys(requests).flatMap((resource) => resource.split('/')[1] ?? []);
+  if (devices.length === 0) return undefined;
+  return matchesOf(pod, snapshot)
+    .filter(
+      ({ conflicts }) => conflicts.length > 0 && conflicts.every(({ type }) => type === 'taint'),
+    )
+    .map(
+      ({ pool, conflicts }) =>
+        `${pool.metadata.name}: ${listed(conflicts.map(({ text }) => text))}`,
+    )
+    .find((text) => devices.some((device) => text.includes(device)));
 }
 
 export function explainOversize(request: Request, snapshot: Snapshot): Blocker {
@@ -78,6 +94,7 @@ export function explainOversize(request: Request, snapshot: Snapshot): Blocker {
     need: listed(amountTexts(requests), Infinity),
     daemons: daemonOverheadIn(request.refusal),
     types,
+    barred: barredFrom(request, snapshot),
     sizing: sizing.map(requirementText),
     real: real && `${amountText('memory', real.room.memory ?? 0)} to spare`,
     cloudfleet: isCloudfleet(snapshot),

@@ -85,7 +85,8 @@ export function taintConstraints(spec: PodSpec): Constraint[] {
       wants: 'a node that is not cordoned',
       allows: ({ spec: { unschedulable, taints } }) =>
         !(unschedulable && repels(CORDON, spec)) && !taints.some(isLeaving),
-      lack: (node) => (node.spec.unschedulable ? 'is cordoned' : 'is being removed'),
+      lack: ({ spec: { unschedulable, taints } }) =>
+        unschedulable ? 'is cordoned' : `is being removed (taint ${taints.find(isLeaving)?.key})`,
       change: ({ spec: { unschedulable }, metadata: { name } }) =>
         unschedulable ? `uncordon ${name} once its maintenance is over` : `replace ${name}`,
     },

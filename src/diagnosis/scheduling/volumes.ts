@@ -12,6 +12,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { claimNamesOf } from '../deletions/claim-users.ts';
 import { groupBy } from '../indexes.ts';
 import { amountOf } from '../quantity.ts';
+import { selects } from '../selectors.ts';
 import type { Constraint } from './constraint.ts';
 import { matchesTerms, termsText } from './node-labels.ts';
 
@@ -39,7 +40,7 @@ export function spareVolumes(claim: Claim, snapshot: Snapshot): Volume[] {
 }
 
 /** Completes "pv-1 …". Undefined when the claim could bind to the volume. */
-export function mismatchOf({ spec, status }: Volume, claim: Claim): string | undefined {
+export function mismatchOf({ metadata, spec, status }: Volume, claim: Claim): string | undefined {
   const { name, namespace, uid } = claim.metadata;
   const holder = spec.claimRef;
   const isOwn =
@@ -49,6 +50,10 @@ export function mismatchOf({ spec, status }: Volume, claim: Claim): string | und
   const wanted = claim.spec.resources.requests.storage;
   if (amountOf('storage', spec.capacity.storage) < amountOf('storage', wanted))
     return `holds only ${spec.capacity.storage}`;
+  // A volume that is named or reserved is bound whatever its labels.
+  const selector = isOwn || claim.spec.volumeName ? undefined : claim.spec.selector;
+  if (selector && !selects(selector, metadata.labels))
+    return "lacks the labels in the claim's selector";
   const mode = claim.spec.accessModes.find((one) => !spec.accessModes.includes(one));
   return mode && `does not offer ${mode}`;
 }
