@@ -20,7 +20,12 @@ export const thing = (apiVersion, kind, name, fields = {}, namespace = 'shop') =
     metadata: { name, namespace: namespace ?? undefined, ...fields.metadata },
   });
 
-export const worker = (name, options = {}) => stored(node(name, options));
+/** The builder dates a node's conditions by the wall clock, and these tests keep a clock of their own. */
+export function worker(name, options = {}) {
+  const made = stored(node(name, options));
+  for (const condition of made.status.conditions) condition.lastTransitionTime = ago(60);
+  return made;
+}
 
 export const ownedBy = ({ apiVersion, kind, metadata: { name, uid } }) => [
   { apiVersion, kind, name, uid, controller: true },
