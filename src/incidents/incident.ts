@@ -57,6 +57,7 @@ export type Action =
   | 'cause-changed'
   | 'resolved'
   | 'merged'
+  | 'ignored'
   | 'blind'
   | 'sighted'
   | 'acknowledged'
@@ -116,7 +117,7 @@ export interface Incident extends Sighting {
   /** Raised by every change, which is stored only if nobody else's came first. */
   version: number;
   cluster: string;
-  state: 'open' | 'resolved' | 'merged';
+  state: 'open' | 'resolved' | 'merged' | 'ignored';
   mergedInto?: string;
   /** The root causes that it has had, newest last. */
   keys: string[];

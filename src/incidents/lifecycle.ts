@@ -32,6 +32,8 @@ export type Observation =
   /** Its objects now wait for something else, and not yet for too long. */
   | { type: 'moving' }
   | { type: 'absorbed'; into: string }
+  /** Its objects still wait, but have been annotated to be left alone. */
+  | { type: 'ignored' }
   | { type: 'absent' };
 
 export function openIncident(sighting: Sighting, { now, blindSpots }: Check): Incident {
@@ -82,6 +84,7 @@ export function observe(incident: Incident, observation: Observation, check: Che
   if (observation.type === 'moving' || isPassing) incident.clearing = {};
   else if (observation.type === 'seen') see(incident, observation.sighting, check);
   else if (observation.type === 'absorbed') merge(incident, observation.into, check.now);
+  else if (observation.type === 'ignored') ignore(incident, check.now);
   else clear(incident, check);
   giveUpWatching(incident, check.now);
 }
@@ -161,16 +164,25 @@ function clear(incident: Incident, { now, everyMs }: Check): void {
 }
 
 function merge(incident: Incident, into: string, now: number): void {
-  close(incident, 'merged', now);
+  closeUnfixed(incident, 'merged', now);
   incident.mergedInto = into;
-  for (const run of incident.runs.filter(({ state }) => state === 'watching'))
-    run.state = 'not-fixed';
   note(
     incident,
     now,
     'merged',
     `Still stuck, for the same cause as incident ${into}. Follow that card.`,
   );
+}
+
+function ignore(incident: Incident, now: number): void {
+  closeUnfixed(incident, 'ignored', now);
+  note(incident, now, 'ignored', 'Still stuck, but now annotated to be ignored.');
+}
+
+function closeUnfixed(incident: Incident, ending: Incident['state'], now: number): void {
+  close(incident, ending, now);
+  for (const run of incident.runs.filter(({ state }) => state === 'watching'))
+    run.state = 'not-fixed';
 }
 
 function close(incident: Incident, state: Incident['state'], now: number): void {

@@ -4,7 +4,7 @@ import type { ClusterStatus } from '../incidents/cluster-status.ts';
 import type { AskedAbout, Incident, Sighting } from '../incidents/incident.ts';
 import { type Check, type Observation, observe } from '../incidents/lifecycle.ts';
 import { match, type Matches } from '../incidents/matching.ts';
-import { contained } from '../playbooks/examine.ts';
+import { contained, ignoredSubjects } from '../playbooks/examine.ts';
 import { MINUTE } from '../text/duration.ts';
 import { tame } from '../text/untrusted.ts';
 import type { ClusterContext } from './context.ts';
@@ -94,7 +94,11 @@ function observationOf(
 ): Observation {
   const cause = matched.get(incident.id);
   const into = absorbed.get(incident.id);
-  if (!cause) return into ? { type: 'absorbed', into } : { type: 'absent' };
+  if (into) return { type: 'absorbed', into };
+  if (!cause) {
+    const ignored = snapshot.memo(ignoredSubjects);
+    return { type: incident.subjects.some((one) => ignored.has(one)) ? 'ignored' : 'absent' };
+  }
   const isTold = cause.overdue || cause.key === incident.finding.key;
   const sighting = isTold && contained(snapshot, cause.key, () => cause.sight(incident));
   return sighting ? { type: 'seen', sighting } : { type: 'moving' };

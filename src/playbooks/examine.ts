@@ -42,13 +42,22 @@ export interface Group {
   subjects: string[];
 }
 
+/** For `snapshot.memo`: what `examine` found waiting, and left out for its annotation. */
+export function ignoredSubjects(): Set<string> {
+  return new Set();
+}
+
 /** Finds what is waiting, overdue or not, and groups it by root cause. `asked` adds people's questions. */
 export function examine(snapshot: Snapshot, rules: Rules, asked: readonly Symptom[] = []): Group[] {
   const { library } = rules;
   for (const [id, fault] of library.faults) snapshot.noteBlindSpot(FAULT + id, fault);
   const traces = library.detectors
     .flatMap((detect) => contained(snapshot, detect.name, () => detect(snapshot)) ?? [])
-    .filter(({ object }) => !isMarked(object, IGNORE_ANNOTATION, snapshot))
+    .filter(({ object }) => {
+      const isIgnored = isMarked(object, IGNORE_ANNOTATION, snapshot);
+      if (isIgnored) snapshot.memo(ignoredSubjects).add(subjectOf(object));
+      return !isIgnored;
+    })
     .concat(asked)
     .flatMap(
       (symptom) =>

@@ -46,6 +46,14 @@ it('reminds of an unacknowledged critical incident, then escalates, and leaves t
   await told(stranger, /still stuck/);
 });
 
+it('does not call Resolved what has only been annotated to be ignored', async () => {
+  await locks.hold('shop/cart', 'low');
+  const { card, says } = await locks.run();
+  const posted = await card(/Lock cart/);
+  await locks.annotate('shop/cart', { 'unstick.io/ignore': 'true' });
+  expect((await says(posted, /Ignored|Resolved/)).plainText).not.toMatch(/Resolved|Cleared/);
+});
+
 it('posts nothing under a silence or an ignore annotation, and posts when the silence ends', async () => {
   const { slack, card, ask } = await locks.run();
   const added = await ask('SILENCE `ns=shop` for 2 hours “load test”');

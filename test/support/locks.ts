@@ -34,6 +34,7 @@ export function useLocks() {
       return cluster.client.create({ ...lock, metadata });
     },
     set: (path, lock) => cluster.client.patch(at(path), { metadata: { labels: { lock } } }),
+    annotate: (path, annotations) => cluster.client.patch(at(path), { metadata: { annotations } }),
     stateOf: async (path) => (await cluster.client.get(at(path))).metadata.labels.lock,
     run: (options = {}) =>
       runBot({ cluster, redis, ...options, args: ['--playbooks', LOCK_PLAYBOOKS] }),

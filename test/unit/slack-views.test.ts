@@ -111,3 +111,13 @@ it('never shows only the start of a command', () => {
   const incident = incidentWith({ steps: [{ text: 'Try it', result: 'manual', command }] });
   expect(JSON.stringify(evidenceReply(incident))).not.toContain('kubectl delete');
 });
+
+it('does not call a digest Resolved while one of its incidents is still stuck', () => {
+  const closed = (...states) =>
+    digest(
+      states.map((state) => ({ ...incidentWith(), state })),
+      [],
+    ).text;
+  expect(closed('resolved', 'resolved')).toMatch(/Resolved/);
+  expect(closed('resolved', 'merged')).not.toMatch(/resolved/i);
+});

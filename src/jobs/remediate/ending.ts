@@ -18,6 +18,7 @@ export function conclude(journal: Journal): Promise<void> {
       open: 'watching' as const,
       resolved: 'fixed' as const,
       merged: 'not-fixed' as const,
+      ignored: 'not-fixed' as const,
     }[incident.state];
     say(
       'applied',

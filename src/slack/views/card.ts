@@ -44,6 +44,7 @@ export function headline({ state, cluster, finding, openedAs }: Incident): strin
     open: SEVERITY_MARKS[finding.severity],
     resolved: '✅ Resolved ·',
     merged: '↪️ Merged ·',
+    ignored: '🔕 Ignored ·',
   }[state];
   return `${mark} ${plain(cluster, 80)} · ${plain(state === 'open' ? finding.title : openedAs, 200)}`;
 }
@@ -89,10 +90,10 @@ function openCard(incident: Incident, top: Block[], { now, inDigest }: CardOptio
 }
 
 function closedCard(incident: Incident): Block[] {
-  const { id, finding, closedAt = 0, mergedInto } = incident;
+  const { id, state, finding, closedAt = 0, mergedInto } = incident;
   const ending = mergedInto
     ? `Still stuck, for the same cause as ${code(mergedInto)}`
-    : `Cleared ${at(closedAt)}, after ${formatDuration(closedAt - Date.parse(finding.since))}`;
+    : `${state === 'ignored' ? 'Annotated to be ignored' : 'Cleared'} ${at(closedAt)}, after ${formatDuration(closedAt - Date.parse(finding.since))}`;
   const head = [...section(`*${headline(incident)}*`), ...small(...whyLines(finding))];
   const foot = small(`${ending} · ${code(id)}`);
   return [...head, ...fitting(runParts(incident), [...head, ...foot]), ...foot];

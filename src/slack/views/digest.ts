@@ -9,13 +9,15 @@ const LINES_SHOWN = 10;
 
 export function digestHeadline(members: readonly Incident[]): string {
   const open = members.filter(({ state }) => state === 'open');
+  // One that was merged or ignored is still stuck.
+  const allCleared = members.every(({ state }) => state === 'open' || state === 'resolved');
   if (open.length === 0)
-    return `✅ Resolved · ${plural(members.length, 'incident')} that came at once`;
+    return `${allCleared ? '✅ Resolved' : 'Closed'} · ${plural(members.length, 'incident')} that came at once`;
   const counts = SEVERITIES.map((severity) => [
     open.filter(({ finding }) => finding.severity === severity).length,
     severity,
   ]);
-  const closed = [members.length - open.length, 'resolved'];
+  const closed = [members.length - open.length, allCleared ? 'resolved' : 'closed'];
   const told = [...counts, closed].filter(([count]) => count).map((pair) => pair.join(' '));
   return `🌩️ ${plural(members.length, 'incident')} at once: ${told.join(', ')}`;
 }
