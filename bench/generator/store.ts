@@ -5,8 +5,8 @@ import { Readable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { BARE, type Cluster, startCluster } from '../../sandbox/cluster/index.ts';
 import type { Fields, KubeObject } from '../../sandbox/cluster/objects.ts';
-import { DumpSource } from '../../src/cluster/dump-source.ts';
 import { groupBy } from '../../src/diagnosis/indexes.ts';
+import { DumpSource } from '../built.ts';
 import { CRDS } from './planted.ts';
 import { digest, LONG_AGO } from './workload.ts';
 
@@ -71,7 +71,7 @@ export function writeDump(path: string, objects: Iterable<KubeObject>): Promise<
   return pipeline(path.endsWith('.json') ? json() : yaml(), createWriteStream(path));
 }
 
-export function inMemory(objects: Iterable<KubeObject>): DumpSource {
+export function inMemory(objects: Iterable<KubeObject>): InstanceType<typeof DumpSource> {
   const source = new DumpSource();
   for (const object of objects) source.add(JSON.parse(JSON.stringify(stored(object))));
   return source;

@@ -1,8 +1,6 @@
 import assert from 'node:assert/strict';
 import type { KubeObject } from '../../sandbox/cluster/objects.ts';
-import { reportOn } from '../../src/assessment/report.ts';
-import { Snapshot } from '../../src/cluster/snapshot.ts';
-import { loadLibrary } from '../../src/playbooks/library.ts';
+import { loadLibrary, reportOn, Snapshot } from '../built.ts';
 import { healthyCluster, placementRule, REPLICAS } from '../generator/cluster.ts';
 import { inMemory } from '../generator/store.ts';
 import { workload } from '../generator/workload.ts';

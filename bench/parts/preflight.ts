@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { runPreflight } from '../../src/jobs/preflight.ts';
-import { loadLibrary } from '../../src/playbooks/library.ts';
+import { loadLibrary, runPreflight } from '../built.ts';
 import { healthyCluster, type Shape } from '../generator/cluster.ts';
 import { inMemory } from '../generator/store.ts';
 import { judge, show, type Sizes } from '../measure.ts';
