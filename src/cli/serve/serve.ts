@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
 import { ClusterApi } from '../../cluster/api/api.ts';
 import { LiveSource } from '../../cluster/live/live-source.ts';
 import {
@@ -32,12 +33,16 @@ const LOG_LEVELS = ['debug', 'info', 'warn', 'error'];
 /** Kubernetes kills a pod 30 s after asking it to stop. An unfinished run is taken over safely. */
 const STOP_WITHIN_MS = 20 * SECOND;
 
+/** Where memory is plentiful, V8 lets the heap grow to four times what is in use before it collects. */
+const HEAP_GROWTH_PERCENT = 20;
+
 interface Options extends Flags {
   roles?: string[];
   clusters?: string[];
 }
 
 export async function serve(options: Options): Promise<number> {
+  setFlagsFromString(`--heap-growing-percent=${HEAP_GROWTH_PERCENT}`);
   const { env } = process;
   const roles = chosen(ROLES, options.roles, '--roles');
   const settings = loadSettings(options, env);

@@ -7,7 +7,7 @@ import { Unreachable } from './errors.ts';
 export function decoded(response: IncomingMessage): Readable {
   if (response.headers['content-encoding'] !== 'gzip') return response;
   // The reader sees any error on the stream that it is given.
-  return pipeline(response, createGunzip({ chunkSize: 256 * 1024 }), () => {});
+  return pipeline(response, createGunzip({ chunkSize: 128 * 1024 }), () => {});
 }
 
 export async function* textOf(body: Readable): AsyncGenerator<string> {
@@ -16,6 +16,18 @@ export async function* textOf(body: Readable): AsyncGenerator<string> {
   } catch (error) {
     throw new Unreachable(`The cluster's answer broke off: ${messageOf(error)}`);
   }
+}
+
+/** Node's readline sets aside 20 KB of queues for each stream, and a fleet has thousands of watches. */
+export async function* linesOf(body: Readable): AsyncGenerator<string> {
+  let rest = '';
+  for await (const chunk of body.setEncoding('utf8') as AsyncIterable<string>) {
+    const lines = chunk.split('\n');
+    lines[0] = rest + lines[0];
+    rest = lines.pop() ?? '';
+    yield* lines;
+  }
+  if (rest) yield rest;
 }
 
 export async function whole(body: Readable): Promise<string> {

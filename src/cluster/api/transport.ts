@@ -2,6 +2,7 @@ import type { KubeConfig } from '@kubernetes/client-node';
 import http, { type Agent, type IncomingMessage } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { createSecureContext, type SecureContext } from 'node:tls';
 import { messageOf } from '../../errors.ts';
 import { MINUTE, SECOND } from '../../text/duration.ts';
 import { Unreachable } from './errors.ts';
@@ -23,14 +24,18 @@ const ANSWER_MS = 65 * SECOND;
 /** A credential plugin has no deadline of its own. Some wait for a login in a browser. */
 const SIGN_IN_MS = 2 * MINUTE;
 
+/** Each idle connection holds its TLS buffers, and a fleet has many clusters. */
+const KEEP_ALIVE = { keepAlive: true, maxFreeSockets: 2 };
+
 interface Credentials {
   server: string;
-  options: RequestOptions;
+  options: RequestOptions & { secureContext: SecureContext };
 }
 
 /** Authenticated requests over kept-alive connections. The stock client opens one for each call. */
 export class Transport {
-  #agent: { identity: string; agent: Agent } | undefined;
+  /** Each connection would otherwise parse the certificates, and keep them, for itself. */
+  #shared: { identity: string; agent: Agent; secureContext: SecureContext } | undefined;
   #refreshing: Promise<Credentials> | undefined;
   #wasRejected = false;
 
@@ -78,7 +83,7 @@ export class Transport {
   }
 
   close(): void {
-    this.#agent?.agent.destroy();
+    this.#shared?.agent.destroy();
   }
 
   /** Shared between callers, so that a credential plugin runs once for many first requests. */
@@ -99,19 +104,19 @@ export class Transport {
     const options: RequestOptions = {};
     const rejected = this.#wasRejected;
     this.#wasRejected = false;
-    let server: string;
     try {
       const config = await this.kubeconfig(rejected);
       await config.applyToHTTPSOptions(options);
-      server = (config.getCurrentCluster()?.server ?? '').replace(/\/$/, '');
+      const server = (config.getCurrentCluster()?.server ?? '').replace(/\/$/, '');
+      const identity = [server, options.ca, options.cert].map(String).join();
+      if (this.#shared?.identity !== identity) {
+        const agent = Object.assign(options.agent as Agent, KEEP_ALIVE);
+        this.#shared = { identity, agent, secureContext: createSecureContext(options) };
+      }
+      const { agent, secureContext } = this.#shared;
+      return { server, options: { ...options, agent, secureContext } };
     } catch (error) {
       throw new Unreachable(`Cannot sign in to the cluster: ${messageOf(error).trim()}`);
     }
-
-    const identity = [server, options.ca, options.cert].map(String).join();
-    if (this.#agent?.identity !== identity) {
-      this.#agent = { identity, agent: Object.assign(options.agent as Agent, { keepAlive: true }) };
-    }
-    return { server, options: { ...options, agent: this.#agent.agent } };
   }
 }

@@ -1,8 +1,7 @@
-import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
 import { MINUTE, SECOND } from '../../text/duration.ts';
 import type { ClusterApi } from '../api/api.ts';
-import { textOf } from '../api/body.ts';
+import { linesOf, textOf } from '../api/body.ts';
 import { collectionPath, type Served } from '../api/discovery.ts';
 import { ApiError, Unreachable } from '../api/errors.ts';
 import type { Kind } from '../objects/kind.ts';
@@ -91,7 +90,7 @@ export async function watchInto(table: Table, collection: Collection, watch: Wat
   const input = await api.stream({ path, headers, signal, idleMs: watch.silenceMs });
 
   try {
-    for await (const line of createInterface({ input, crlfDelay: Infinity })) {
+    for await (const line of linesOf(input)) {
       const { type, object } = JSON.parse(line) as WatchEvent;
       if (type === 'ERROR') throw new ApiError(object.code, object.message);
       const { name, namespace, resourceVersion } = object.metadata;

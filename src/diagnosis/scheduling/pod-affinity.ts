@@ -133,13 +133,17 @@ interface Repeller {
 /** Anti-affinity works both ways: a placed pod's rule keeps newcomers away too. */
 function repellers(snapshot: Snapshot): SelectorIndex<Repeller> {
   const found = new Map<string, Repeller>();
+  let last: Repeller | undefined;
   for (const placed of snapshot.memo(placedPods)) {
     if (!placed.pod.spec.affinity?.podAntiAffinity) continue;
     for (const rule of rulesOf(placed.pod, 'podAntiAffinity')) {
-      const key = JSON.stringify(rule);
-      const repeller = found.get(key) ?? { key, rule, holders: [] };
-      found.set(key, repeller);
-      repeller.holders.push(placed);
+      // Replicas come one after the other, and share their terms.
+      if (last?.rule.term !== rule.term || last.rule.home !== rule.home) {
+        const key = JSON.stringify(rule);
+        last = found.get(key) ?? { key, rule, holders: [] };
+        found.set(key, last);
+      }
+      last.holders.push(placed);
     }
   }
   return new SelectorIndex(found.values(), ({ rule }) => rule.term.labelSelector);
