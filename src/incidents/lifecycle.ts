@@ -176,7 +176,12 @@ function merge(incident: Incident, into: string, now: number): void {
 
 function ignore(incident: Incident, now: number): void {
   closeUnfixed(incident, 'ignored', now);
-  note(incident, now, 'ignored', 'Still stuck, but now annotated to be ignored.');
+  note(
+    incident,
+    now,
+    'ignored',
+    'No longer followed: it is annotated to be ignored, or its playbook is off.',
+  );
 }
 
 function closeUnfixed(incident: Incident, ending: Incident['state'], now: number): void {

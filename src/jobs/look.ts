@@ -62,7 +62,7 @@ export function look(
 
   const matches = match(causes, tracked);
   const observations = new Map(
-    tracked.map((one) => [one.id, observationOf(one, matches, snapshot)]),
+    tracked.map((one) => [one.id, observationOf(one, matches, snapshot, context)]),
   );
   const overdue = matches.unmatched.filter((cause) => cause.overdue);
   const room = Math.max(0, MOST_OPEN - tracked.filter(({ state }) => state === 'open').length);
@@ -91,13 +91,21 @@ function observationOf(
   incident: Incident,
   { matched, absorbed }: Matches<Cause>,
   snapshot: Snapshot,
+  { rules }: ClusterContext,
 ): Observation {
   const cause = matched.get(incident.id);
   const into = absorbed.get(incident.id);
   if (into) return { type: 'absorbed', into };
   if (!cause) {
     const ignored = snapshot.memo(ignoredSubjects);
-    return { type: incident.subjects.some((one) => ignored.has(one)) ? 'ignored' : 'absent' };
+    const { playbook } = incident.finding;
+    const isLookedFor =
+      playbook === UNREACHABLE ||
+      rules.library.playbooks.some(({ id, enabled }) => id === playbook && enabled);
+    return {
+      type:
+        !isLookedFor || incident.subjects.some((one) => ignored.has(one)) ? 'ignored' : 'absent',
+    };
   }
   const isTold = cause.overdue || cause.key === incident.finding.key;
   const sighting = isTold && contained(snapshot, cause.key, () => cause.sight(incident));

@@ -42,7 +42,7 @@ export interface Group {
   subjects: string[];
 }
 
-/** For `snapshot.memo`: what `examine` found waiting, and left out for its annotation. */
+/** For `snapshot.memo`: what `examine` found waiting, and left out for an annotation or a setting. */
 export function ignoredSubjects(): Set<string> {
   return new Set();
 }
@@ -86,11 +86,13 @@ function trace(
   { library, stuckAfterMs }: Rules,
 ): Trace | undefined {
   const entry = library.symptom(symptom.id);
-  if (!entry.playbook.enabled) return undefined;
+  const switchedOff = (): undefined =>
+    void snapshot.memo(ignoredSubjects).add(subjectOf(symptom.object));
+  if (!entry.playbook.enabled) return switchedOff();
   const chain = follow(symptom, snapshot);
   if (!chain) return undefined;
   const cause = library.cause(chain.root.cause);
-  if (!cause.playbook.enabled) return undefined;
+  if (!cause.playbook.enabled) return switchedOff();
   // A card names the playbook of its root, so a team's settings for that one come first.
   const { for: waitMs = entry.for, severity = entry.severity } = cause.playbook.overrides;
   const sinceMs =

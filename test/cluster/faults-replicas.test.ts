@@ -31,7 +31,7 @@ describe.concurrent('with two replicas', () => {
       [
         ...strikesOf('connection dropped', 'after card', 'after write', 'after restore write'),
         ...strikesOf('answered 429', 'before evidence', 'before restore dry run'),
-        ...strikesOf('answered 500', 'before offer', 'before dry run'),
+        ...strikesOf('answered 500', 'before dry run', 'before resolved card'),
         ...strikesOf('card deleted', 'before approved card'),
         ...strikesOf('Slack sockets dropped', 'after event'),
       ],

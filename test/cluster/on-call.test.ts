@@ -46,6 +46,15 @@ it('reminds of an unacknowledged critical incident, then escalates, and leaves t
   await told(stranger, /still stuck/);
 });
 
+it('does not call Resolved what a playbook that is now switched off had found', async () => {
+  await locks.hold('shop/cart', 'low');
+  const { card, says, bot, start, options } = await locks.run();
+  const posted = await card(/Lock cart/);
+  await bot.stop('SIGTERM');
+  await start({ config: { ...options.config, playbooks: { 'low-lock': { enabled: false } } } });
+  expect((await says(posted, /Ignored|Resolved/)).plainText).not.toMatch(/Resolved|Cleared/);
+});
+
 it('does not call Resolved what has only been annotated to be ignored', async () => {
   await locks.hold('shop/cart', 'low');
   const { card, says } = await locks.run();

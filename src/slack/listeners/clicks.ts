@@ -104,7 +104,8 @@ const handlers: Record<ActionId, Handler> = {
     await context.asker.ask((await incidentFor(id, context)).cluster, 'check', {});
     const { state, clearing, hidden, mergedInto } = await incidentFor(id, context);
     if (mergedInto) return { say: `This is now part of incident ${mergedInto}. Follow that card.` };
-    if (state === 'ignored') return { say: 'It has been annotated to be ignored.' };
+    if (state === 'ignored')
+      return { say: 'It is annotated to be ignored, or its playbook is off.' };
     if (hidden) return { say: `Checked just now, and I cannot see it. ${hidden.reason}` };
     return {
       say: `Checked just now: ${state === 'open' && !clearing ? 'still stuck' : 'this cause has gone'}.`,

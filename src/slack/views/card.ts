@@ -93,7 +93,7 @@ function closedCard(incident: Incident): Block[] {
   const { id, state, finding, closedAt = 0, mergedInto } = incident;
   const ending = mergedInto
     ? `Still stuck, for the same cause as ${code(mergedInto)}`
-    : `${state === 'ignored' ? 'Annotated to be ignored' : 'Cleared'} ${at(closedAt)}, after ${formatDuration(closedAt - Date.parse(finding.since))}`;
+    : `${state === 'ignored' ? 'No longer followed since' : 'Cleared'} ${at(closedAt)}, after ${formatDuration(closedAt - Date.parse(finding.since))}`;
   const head = [...section(`*${headline(incident)}*`), ...small(...whyLines(finding))];
   const foot = small(`${ending} · ${code(id)}`);
   return [...head, ...fitting(runParts(incident), [...head, ...foot]), ...foot];
