@@ -35,11 +35,15 @@ export class Filler {
     return this.#fill(template, (values) => listed(values)).replace(/ {2,}/g, ' ');
   }
 
-  /** Each value is one shell word and never an option, whatever the cluster put in it. */
+  /** Each value is one shell word, and an option only if the expression itself spells it. */
   command(template: string): string {
-    return this.#fill(template, (values) =>
-      values.slice(0, WORDS_IN_COMMAND).map(operand).join(' '),
-    );
+    return this.#fill(template, (values, source) => {
+      const word = (value: string): string =>
+        source.includes(`"${value}"`) || source.includes(`'${value}'`)
+          ? shellWord(value)
+          : operand(value);
+      return values.slice(0, WORDS_IN_COMMAND).map(word).join(' ');
+    });
   }
 
   url(template: string): string {
@@ -57,10 +61,10 @@ export class Filler {
     return typeof value === 'boolean' ? value : undefined;
   }
 
-  #fill(template: string, join: (values: string[]) => string): string {
+  #fill(template: string, join: (values: string[], source: string) => string): string {
     const filled = substitute(template, (source) => {
       const value = this.#evaluate(source);
-      return join((Array.isArray(value) ? value : [value]).map(shown));
+      return join((Array.isArray(value) ? value : [value]).map(shown), source);
     });
     return filled.trim();
   }
