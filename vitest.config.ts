@@ -14,7 +14,7 @@ function onSandbox(name: string): TestProjectInlineConfiguration {
       testTimeout: 120_000,
       hookTimeout: 180_000,
       // Each file runs a control plane, and mostly waits on it. These run after the unit tests.
-      maxWorkers: 2,
+      maxWorkers: 3,
       sequence: { groupOrder: 1 },
     },
   };

@@ -62,7 +62,9 @@ function asText({ result: { findings, blindSpots, waiting }, now, nowFrom }: Rea
   const present = `The present is ${new Date(now).toISOString().replace(/\.\d+/, '')}, ${NOW_FROM[nowFrom]}.`;
   return [
     ...findings.map((finding) => findingText(finding, now)),
-    ...(blindSpots.length > 0 ? [[colors.yellow('Blind spots'), ...blindSpots].join('\n  ')] : []),
+    ...(blindSpots.length > 0
+      ? [[colors.yellow('Blind spots'), ...blindSpots.map(colors.dim)].join('\n  ')]
+      : []),
     `${colors.bold(`${verdict}.`)}${notYet}\n${colors.dim(present)}`,
   ].join('\n\n');
 }

@@ -10,7 +10,7 @@ import { tame } from '../text/untrusted.ts';
 import type { Library } from './library.ts';
 import { SEVERITIES, type Severity } from './schema.ts';
 
-export const IGNORE_ANNOTATION = 'unstick.io/ignore';
+const IGNORE_ANNOTATION = 'unstick.io/ignore';
 
 /** The symptom that stands for a person's question. It is never overdue by itself. */
 export const ASKED = 'asked';

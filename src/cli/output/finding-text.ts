@@ -17,11 +17,14 @@ const STUCK_SHOWN = 5;
 export function findingText(finding: Finding, now: number): string {
   const { severity, title, since, why, chain, end, stuck, steps, warnings, remedies, handoff } =
     finding;
+  const { rootAt } = finding;
   const age = formatDuration(now - Date.parse(since));
   const alsoStuck = stuck.filter((ref) => !chain.includes(ref));
   const paragraphs = [
     [
-      why,
+      ...(rootAt
+        ? [why.slice(0, rootAt).trim(), `${colors.bold('Cause:')} ${why.slice(rootAt)}`]
+        : [why]),
       colors.dim([...chain, ...(end ? [end] : [])].join(' → ')),
       ...(alsoStuck.length > 0
         ? [colors.dim(`Also stuck: ${listed(alsoStuck, STUCK_SHOWN)}`)]
@@ -29,7 +32,8 @@ export function findingText(finding: Finding, now: number): string {
     ],
     steps.flatMap(stepLines),
     warnings.map((warning) => `${colors.yellow('!')} ${warning}`),
-    remedies.flatMap(offerLines),
+    remedies.filter(({ plan }) => plan).flatMap(offerLines),
+    remedies.filter(({ plan }) => !plan).flatMap(offerLines),
     handoff ? ['For support:', ...handoff.split('\n').map((line) => `  ${line}`)] : [],
   ];
   const body = paragraphs
@@ -44,8 +48,8 @@ export function stepLines({ text, result, evidence, command }: Step): string[] {
 }
 
 function offerLines({ title, risk, refused, plan, diff }: Offer): string[] {
-  const headline = refused
-    ? `${colors.dim('Held back:')} ${title}. ${refused}`
-    : `${colors.green(`Fix (${risk} risk):`)} ${title}. ${plan?.effect}`;
-  return [headline, ...diff.map((line) => colors.dim(`    ${line}`))];
+  const [label, detail] = refused
+    ? [colors.dim('Held back:'), refused]
+    : [colors.green(`Fix (${risk} risk):`), plan?.effect];
+  return [`${label} ${title}.`, `    ${detail}`, ...diff.map((line) => colors.dim(`    ${line}`))];
 }

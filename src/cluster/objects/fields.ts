@@ -69,7 +69,7 @@ export const labelSelector = z.object({
 });
 export type LabelSelector = z.output<typeof labelSelector>;
 
-export const nodeSelectorTerm = z.object({
+const nodeSelectorTerm = z.object({
   matchExpressions: listOf(requirement),
   matchFields: listOf(requirement),
 });

@@ -50,13 +50,13 @@ export function liveEtcdOf(object: KubeObject, snapshot: Snapshot): LiveEtcd {
   return value ? { state: value, pod, workload } : { problem };
 }
 
-export function etcdPodNames(object: KubeObject, snapshot: Snapshot): string[] {
+function etcdPodNames(object: KubeObject, snapshot: Snapshot): string[] {
   const up = controlPlaneMachines(object, snapshot).filter(isUp);
   return up.map(({ status }) => `etcd-${status.nodeRef?.name}`).sort();
 }
 
 /** The names that a member could have if it belonged to a Machine. */
-export function claimedNames(object: KubeObject, snapshot: Snapshot): Set<string | undefined> {
+function claimedNames(object: KubeObject, snapshot: Snapshot): Set<string | undefined> {
   const machines = controlPlaneMachines(object, snapshot);
   return new Set(machines.flatMap(({ metadata, status }) => [metadata.name, status.nodeRef?.name]));
 }

@@ -89,7 +89,7 @@ export function hasInfrastructure({ status }: Machine | Cluster): boolean {
 
 export type Provided = KubeObject & Reporting;
 
-export function kindAt({ apiGroup, apiVersion = '', kind }: Reference): Kind<Provided> {
+function kindAt({ apiGroup, apiVersion = '', kind }: Reference): Kind<Provided> {
   return kindFor(apiGroup ?? groupOf(apiVersion), kind);
 }
 

@@ -18,7 +18,7 @@ import { matchesTerms, termsText } from './node-labels.ts';
 
 export const NO_PROVISIONER = 'kubernetes.io/no-provisioner';
 
-export function claimsOf(pod: Pod, snapshot: Snapshot): Claim[] {
+function claimsOf(pod: Pod, snapshot: Snapshot): Claim[] {
   return claimNamesOf(pod).flatMap(
     (name) => snapshot.get(Claims, name, pod.metadata.namespace) ?? [],
   );

@@ -7,7 +7,7 @@ import { workloadOf } from '../../diagnosis/owners.ts';
 import { type Refusal, refuse } from '../remedy.ts';
 import type { Blockage } from './blockage.ts';
 
-export const QUORUM_ANNOTATION = 'unstick.io/quorum';
+const QUORUM_ANNOTATION = 'unstick.io/quorum';
 
 /** Systems whose members vote, or hold each other's only copies, as their images are named. */
 const QUORUM_SYSTEM =

@@ -16,7 +16,7 @@ export function senderOf(body: {
   return { id, name: username ?? name, teamId: team_id ?? body.team?.id };
 }
 
-export function signatureOf({ id, name }: Sender): Signature {
+function signatureOf({ id, name }: Sender): Signature {
   return { by: { id, name }, at: Date.now() };
 }
 
