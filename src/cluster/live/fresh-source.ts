@@ -1,6 +1,7 @@
 import { parseRef } from '../objects/object.ts';
 import type { Table } from '../table.ts';
 import { type Collection, listInto } from './collection.ts';
+import type { Feed } from './feed.ts';
 import { LiveSource } from './live-source.ts';
 
 /** Up to this many objects list in well under a second. */
@@ -13,11 +14,12 @@ const RELIST_LIMIT = 2000;
  */
 export function freshSource(watched: LiveSource, refs: readonly string[]): LiveSource {
   const since = Date.now();
+  // Confirming takes a second, which kinds that are asked for one after the other would each add.
+  for (const feed of watched.feeds().filter(isLarge)) void feed.confirm(since);
   return new LiveSource(watched.api, {
     loaderFor(kind, namespace) {
       const feed = namespace === undefined ? watched.feedOf(kind) : undefined;
-      if (!feed?.reading.complete || feed.reading.table.list().length <= RELIST_LIMIT)
-        return undefined;
+      if (!feed || !isLarge(feed)) return undefined;
       return async (collection) => {
         await feed.confirm(since);
         const { complete, table, problem } = feed.reading;
@@ -26,6 +28,10 @@ export function freshSource(watched: LiveSource, refs: readonly string[]): LiveS
       };
     },
   });
+}
+
+function isLarge({ reading }: Feed): boolean {
+  return reading.complete && reading.table.list().length > RELIST_LIMIT;
 }
 
 async function readAgain(

@@ -47,6 +47,10 @@ export class LiveSource implements Source {
     return this.#feeds.get(kind.id)?.feed;
   }
 
+  feeds(): Feed[] {
+    return [...this.#feeds.values()].map(({ feed }) => feed);
+  }
+
   resources(): readonly Resource[] {
     const run = (api: ClusterApi): Promise<Resource[]> => api.discovery.all();
     return this.probe({ key: 'resources', freshForMs: RESOURCES_FRESH_MS, run }).value ?? [];
