@@ -247,3 +247,9 @@ export const resizedTo = (requests, metadata = {}) => ({
     ...metadata,
   },
 });
+
+/** A node with a pod that leaves little room. */
+export const filled = (name, options = {}) => [
+  machine(name, { pool: 'general', ...options }),
+  app(`on-${name}`, { requests: { cpu: options.cpu ?? 4 }, pods: [running(name)] }),
+];

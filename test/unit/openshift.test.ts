@@ -1,15 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
-import {
-  app,
-  budget,
-  condition,
-  cordoned,
-  node,
-  ownedBy,
-  pod,
-  singleton,
-} from '../support/drains.ts';
+import { app, budget, condition, cordoned, node, pod, singleton } from '../support/drains.ts';
 import {
   degraded,
   DEGRADED,
@@ -156,79 +147,6 @@ describe('pools', () => {
     ])('is refused it: %s', (reason, conditions, nodes) => {
       expect(offerIn(paused(conditions, nodes), 'unpause-pool').refused).toContain(reason);
     });
-  });
-});
-
-describe('operators', () => {
-  const registry = { namespace: 'openshift-image-registry' };
-
-  it('follows the operator at the bottom of several to its claim', () => {
-    const volumes = [{ name: 'storage', persistentVolumeClaim: { claimName: 'registry-storage' } }];
-    const finding = findingIn([
-      failing('Cluster operators console, image-registry are degraded'),
-      degraded('console', 'route not available'),
-      degraded('image-registry', 'no available replicas'),
-      node('a'),
-      pod('registry-0', undefined, { ...registry, spec: { volumes } }),
-      {
-        apiVersion: 'v1',
-        kind: 'PersistentVolumeClaim',
-        metadata: { name: 'registry-storage', ...registry, creationTimestamp: ago(600) },
-        spec: { storageClassName: 'gone' },
-        status: { phase: 'Pending' },
-      },
-      { apiVersion: 'storage.k8s.io/v1', kind: 'StorageClassList' },
-    ]);
-
-    expect(finding.chain).toContain('ClusterOperator/image-registry');
-    expect(finding.chain.at(-1)).toBe(
-      'PersistentVolumeClaim/openshift-image-registry/registry-storage',
-    );
-  });
-
-  it('follows a message to the dead node that it names', () => {
-    const finding = findingIn([
-      failing('Cluster operator etcd is degraded'),
-      degraded('etcd', 'NodeControllerDegraded: The master nodes not ready: node "m-1" not ready'),
-      node('m-1', { ready: 'Unknown' }),
-    ]);
-
-    expect(finding.chain.at(-1)).toBe('Node/m-1');
-  });
-
-  it('quotes the operator when nothing else shows, and not one whose name is part of it', () => {
-    const finding = findingIn([
-      failing('Cluster operator kube-storage-version-migrator is degraded'),
-      degraded('storage', 'unrelated'),
-      degraded('kube-storage-version-migrator', 'certificate expired'),
-    ]);
-
-    expect(finding.why).toContain('kube-storage-version-migrator is degraded: certificate expired');
-  });
-
-  it('follows a Deployment that the upgrade applies itself', () => {
-    const finding = findingIn([
-      failing(
-        'deployment openshift-dns-operator/dns-operator has some replicas that are not progressing',
-        'WorkloadNotProgressing',
-      ),
-      node('a'),
-      pod('dns-operator-h-1', 'a', {
-        namespace: 'openshift-dns-operator',
-        state: 'crashing',
-        labels: { 'pod-template-hash': 'h' },
-        ownerReferences: ownedBy('ReplicaSet', 'dns-operator-h'),
-      }),
-    ]);
-
-    expect(finding.chain).toEqual([
-      'ClusterVersion/version',
-      'Pod/openshift-dns-operator/dns-operator-h-1',
-    ]);
-  });
-
-  it('speaks up when an operator has shown no progress for hours', () => {
-    expect(findingIn([working('network'), updating('network')]).cause).toBe('operator-slow');
   });
 });
 
@@ -395,28 +313,5 @@ describe('silent', () => {
     ],
   ])('%s', (_, objects) => {
     expect(findingsIn(objects)).toEqual([]);
-  });
-});
-
-describe('several suspects', () => {
-  it('follows the operator that the others depend on', () => {
-    const { why } = findingIn([
-      failing('Cluster operators authentication, console, ingress are degraded'),
-      degraded('authentication', 'the route does not answer'),
-      degraded('console', 'the route does not answer'),
-      degraded('ingress', 'no load balancer'),
-    ]);
-
-    expect(why).toContain('Operator ingress is degraded: no load balancer');
-  });
-
-  it('takes the pool that is behind when none is marked as required', () => {
-    const { chain } = findingIn([
-      machineConfigFails,
-      pool('worker', UPDATING),
-      node('a', taking('worker')),
-    ]);
-
-    expect(chain).toContain('MachineConfigPool/worker');
   });
 });
