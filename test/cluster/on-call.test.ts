@@ -177,10 +177,12 @@ it('suggests what a typo meant', async () => {
 
 it("keeps a cluster's text as text, and its secrets out of Slack, Redis and the log", async () => {
   const secret = 'hunter2hunter2';
-  const reason = `<!channel> <https://evil.example|click> \`\`\` $(reboot) \u001B[2J password=${secret} ${'&'.repeat(100_000)}`;
+  const reason = `<!channel> <https://evil.example|click> \`\`\` $(reboot) \u001B[2J password=${secret}`;
   await locks.hold('shop/cart', 'low', { reason });
+  await locks.hold('shop/huge', 'low', { reason: `${reason} ${'&'.repeat(100_000)}` });
   const { slack, card, inThread, ask, bot, options } = await locks.run();
-  const posted = await card(/Held for <!channel>/);
+  await inThread(await card(/Lock huge/), /too long for Slack/);
+  const posted = await card(/Lock cart[^]*Held for <!channel>/);
   expect((await inThread(posted, /kubectl annotate/)).plainText).toMatch(
     /asked='<!channel>.*\$\(reboot\)/,
   );
