@@ -6,6 +6,7 @@ import {
   ratio,
 } from '../assessment/clusters.ts';
 import { formatDuration } from '../text/duration.ts';
+import { tableLines } from './output/table.ts';
 import { readCluster } from './reading.ts';
 import { type SetupFlags, setupFrom } from './setup.ts';
 
@@ -40,16 +41,7 @@ function rowOf({
 }
 
 function asText({ clusters: found, blindSpots }: ClusterList, now: number): string {
-  const rows = [HEADINGS, ...found.map(rowOf)];
-  const widths = HEADINGS.map((_, column) =>
-    Math.max(...rows.map((row) => row[column]?.length ?? 0)),
-  );
-  const table = rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
+  const table = tableLines([HEADINGS, ...found.map(rowOf)]);
   const held = found
     .filter(({ machines }) => machines.length > 0)
     .map(({ name, namespace, machines }) => [

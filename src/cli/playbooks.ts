@@ -9,6 +9,7 @@ import {
 } from '../playbooks/summary.ts';
 import { formatDuration } from '../text/duration.ts';
 import { plural } from '../text/phrases.ts';
+import { tableLines } from './output/table.ts';
 import { setupFrom } from './setup.ts';
 
 interface Options {
@@ -55,16 +56,8 @@ function listText(summaries: PlaybookSummary[]): string {
     ['ID', 'STATE', 'WAITS', 'SUMMARY'],
     ...summaries.map((one) => [one.id, stateOf(one), one.waits || '-', one.summary]),
   ];
-  const widthOf = (column: number): number =>
-    Math.max(...rows.map((row) => row[column]?.length ?? 0));
-  const lines = rows.map((row) =>
-    row
-      .map((cell, at) => cell.padEnd(widthOf(at)))
-      .join('  ')
-      .trimEnd(),
-  );
   return [
-    ...lines,
+    ...tableLines(rows),
     ...summaries.flatMap(({ fault }) => (fault ? ['', colors.yellow(fault)] : [])),
   ].join('\n');
 }
