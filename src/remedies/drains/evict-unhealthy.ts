@@ -1,9 +1,9 @@
-import { Budgets } from '../../cluster/objects/budget.ts';
 import { namesOf } from '../../cluster/objects/object.ts';
 import { listed, plural } from '../../text/phrases.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { patch } from '../writes/patch.ts';
-import { blockageIn, changesALimit, hasLeftNode, RESTORED, untilDrained } from './blockage.ts';
+import { blockageIn, RESTORED, untilDrained } from './blockage.ts';
+import { temporaryBudgetChange } from './budget-change.ts';
 import { refusalForOperator, refusalForQuorum } from './budget-guards.ts';
 
 export const ALWAYS_ALLOW = { path: ['spec', 'unhealthyPodEvictionPolicy'], to: 'AlwaysAllow' };
@@ -12,9 +12,7 @@ export const evictUnhealthy: Remedy = {
   id: 'evict-unhealthy',
   risk: 'medium',
   title: 'Let unhealthy pods be evicted',
-  needs: [{ kind: Budgets, verb: 'patch' }],
-  isOver: hasLeftNode,
-  couldMake: changesALimit,
+  ...temporaryBudgetChange,
 
   plan(situation) {
     const { snapshot } = situation;

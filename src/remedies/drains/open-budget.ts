@@ -1,7 +1,7 @@
-import { Budgets } from '../../cluster/objects/budget.ts';
 import type { Remedy } from '../remedy.ts';
 import { patch } from '../writes/patch.ts';
-import { blockageIn, changesALimit, hasLeftNode, RESTORED, untilDrained } from './blockage.ts';
+import { blockageIn, RESTORED, untilDrained } from './blockage.ts';
+import { temporaryBudgetChange } from './budget-change.ts';
 import { refusalForOperator, refusalForQuorum } from './budget-guards.ts';
 import { ALWAYS_ALLOW } from './evict-unhealthy.ts';
 import { outlook, replaceable } from './outlook.ts';
@@ -10,9 +10,7 @@ export const openBudget: Remedy = {
   id: 'open-budget',
   risk: 'high',
   title: 'Open the budget fully for a while',
-  needs: [{ kind: Budgets, verb: 'patch' }],
-  isOver: hasLeftNode,
-  couldMake: changesALimit,
+  ...temporaryBudgetChange,
 
   plan(situation) {
     const { snapshot } = situation;

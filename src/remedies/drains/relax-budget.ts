@@ -1,7 +1,7 @@
-import { Budgets } from '../../cluster/objects/budget.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { patch } from '../writes/patch.ts';
-import { blockageIn, changesALimit, hasLeftNode, RESTORED, untilDrained } from './blockage.ts';
+import { blockageIn, RESTORED, untilDrained } from './blockage.ts';
+import { temporaryBudgetChange } from './budget-change.ts';
 import { refusalForOperator, refusalForQuorum } from './budget-guards.ts';
 import { outlook, replaceable } from './outlook.ts';
 
@@ -9,9 +9,7 @@ export const relaxBudget: Remedy = {
   id: 'relax-budget',
   risk: 'medium',
   title: 'Relax the budget for a while',
-  needs: [{ kind: Budgets, verb: 'patch' }],
-  isOver: hasLeftNode,
-  couldMake: changesALimit,
+  ...temporaryBudgetChange,
 
   plan(situation) {
     const { snapshot } = situation;
