@@ -104,6 +104,14 @@ describe('checks', () => {
     expect(spoken(incident)).toEqual(['not-fixed']);
   });
 
+  it('records that a fix did not clear an incident that was then merged', () => {
+    const incident = incidentWith();
+    incident.runs.push({ state: 'watching', title: 'Fix', appliedAt: NOW });
+    observe(incident, { type: 'absorbed', into: 'other' }, checkAt(NOW + EVERY));
+    expect(incident.history.map(({ action }) => action)).toEqual(['opened', 'merged', 'not-fixed']);
+    expect(spoken(incident)).toEqual(['merged']);
+  });
+
   it('is never resolved by a check that was blind or saw it, and says little however it flaps', () => {
     const step = fc.record({
       type: fc.constantFrom('seen', 'absent', 'absent', 'moving'),

@@ -1,6 +1,6 @@
 import type { StaticSelect } from '@slack/types';
+import { isFlapping } from '../../incidents/closing.ts';
 import type { Incident } from '../../incidents/incident.ts';
-import { isFlapping } from '../../incidents/lifecycle.ts';
 import { formatDuration, HOUR, MINUTE } from '../../text/duration.ts';
 import { plural } from '../../text/phrases.ts';
 import {
