@@ -176,7 +176,7 @@ describe('correcting a selector', () => {
   });
 
   it.each([
-    [/Enter one to use/, { spec: { nodeSelector: { disk: 'optane' } } }, undefined],
+    [/a person must choose it/, { spec: { nodeSelector: { disk: 'optane' } } }, undefined],
     [/key=value/, typo, 'ssd; reboot'],
     [/still fit no node: a has disk=ssd/, typo, 'disk=nvme'],
     [/still fit no node: a has only 4 cpu/, { ...typo, requests: { cpu: '9' } }, undefined],

@@ -99,7 +99,7 @@ export const replaceMachine: Remedy = {
     const asked = shown ? undefined : { label: 'What was fixed?', value: input };
     if (asked && !input.trim()) {
       return refuse(
-        'Nothing shows that the cause is gone, and a replacement would stick too. Once it is fixed, say what was.',
+        'Nothing shows that the cause is gone, and a replacement would stick too. A person must first say what was fixed.',
         asked,
       );
     }

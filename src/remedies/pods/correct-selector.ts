@@ -67,7 +67,7 @@ export const correctSelector: Remedy = {
     };
     if (chosen === undefined)
       return refuse(
-        'No label on a node looks like the one that was meant. Enter one to use.',
+        'No label on a node looks like the one that was meant, so a person must choose it.',
         input,
       );
     const [, key, value = ''] = LABEL.exec(chosen) ?? [];

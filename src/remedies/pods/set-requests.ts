@@ -63,7 +63,7 @@ export const setRequests: Remedy = {
     const isTyped = Boolean(situation.input?.trim());
     if (!isTyped && isDrastic)
       return refuse(
-        'To fit, the request would be cut by more than half. Enter a value that its owner stands by.',
+        'To fit, the request would be cut by more than half. Only its owner can say how low it may go.',
         input,
       );
     // The rollout would need room for a new copy of each of those too.
@@ -74,7 +74,7 @@ export const setRequests: Remedy = {
     );
     if (!isTyped && runsElsewhere)
       return refuse(
-        'Other replicas run with this request, so it is room that is lacking. Enter a value to lower it anyway.',
+        'Other replicas run with this request, so it is room that is lacking. Only its owner can say whether less would do.',
         input,
       );
     const requests = typedQuantities(value, suggested, [...STEPS.keys()]);
