@@ -6,6 +6,7 @@ import {
   ratio,
 } from '../assessment/clusters.ts';
 import { formatDuration } from '../text/duration.ts';
+import { blindSpotsText } from './output/blind-spots.ts';
 import { tableLines } from './output/table.ts';
 import { readCluster } from './reading.ts';
 import { type SetupFlags, setupFrom } from './setup.ts';
@@ -18,10 +19,11 @@ interface Options extends SetupFlags {
 
 export async function clusters(paths: string[], options: Options): Promise<number> {
   const setup = setupFrom(options);
-  const { result, now } = await readCluster(paths, { ...options, setup }, (snapshot) =>
+  const { result, blindSpots, now } = await readCluster(paths, { ...options, setup }, (snapshot) =>
     clustersIn(snapshot, setup.rules.library, options.namespace),
   );
-  console.log(options.output === 'json' ? JSON.stringify(result, null, 2) : asText(result, now));
+  const list = { ...result, blindSpots };
+  console.log(options.output === 'json' ? JSON.stringify(list, null, 2) : asText(list, now));
   return 0;
 }
 
@@ -51,13 +53,6 @@ function asText({ clusters: found, blindSpots }: ClusterList, now: number): stri
         colors.dim(`    ${why}`),
       ]),
     ]);
-  return [
-    found.length > 0 ? table : ['No Cluster API clusters were found.'],
-    ...held,
-    ...(blindSpots.length > 0
-      ? [[colors.yellow('Blind spots'), ...blindSpots.map((line) => `  ${line}`)]]
-      : []),
-  ]
-    .map((lines) => lines.join('\n'))
-    .join('\n\n');
+  const parts = [found.length > 0 ? table : ['No Cluster API clusters were found.'], ...held];
+  return [...parts.map((lines) => lines.join('\n')), ...blindSpotsText(blindSpots)].join('\n\n');
 }

@@ -1,6 +1,11 @@
 import colors from 'picocolors';
 import { type Report, reportOn } from '../assessment/report.ts';
+import { Namespaces } from '../cluster/objects/namespace.ts';
+import { Pods } from '../cluster/objects/pod.ts';
+import type { Snapshot } from '../cluster/snapshot.ts';
 import { plural } from '../text/phrases.ts';
+import { didYouMean } from '../text/suggest.ts';
+import { blindSpotsText } from './output/blind-spots.ts';
 import { findingText } from './output/finding-text.ts';
 import { type Read, readCluster } from './reading.ts';
 import { type SetupFlags, setupFrom } from './setup.ts';
@@ -15,21 +20,29 @@ export async function diagnose(paths: string[], options: Options): Promise<numbe
   const setup = setupFrom(options);
   const { library } = setup.rules;
   for (const fault of library.faults.values()) console.error(`unstick: ${fault}`);
-  const read = await readCluster(paths, { ...options, setup }, (snapshot) =>
-    reportOn(snapshot, setup.rules, options.namespace),
-  );
+  const { namespace } = options;
+  const read = await readCluster(paths, { ...options, setup }, (snapshot) => {
+    const report = reportOn(snapshot, setup.rules, namespace);
+    if (namespace && report.findings.length === 0) checkNamespace(namespace, snapshot);
+    const isBlind = snapshot.origin === 'live' && !snapshot.sees(Pods, namespace);
+    return { ...report, isBlind };
+  });
   console.log(options.output === 'json' ? asJson(read) : asText(read));
   if (read.result.findings.length > 0) return 1;
-  // A playbook that could not run is no proof that nothing is stuck.
-  return library.faults.size > 0 ? 2 : 0;
+  // A playbook that could not run, or no right to list pods, is no proof that nothing is stuck.
+  return library.faults.size > 0 || read.result.isBlind ? 2 : 0;
 }
 
-function asJson({
-  result: { findings, blindSpots, waiting },
-  cluster,
-  now,
-  nowFrom,
-}: Read<Report>): string {
+/** A misspelt namespace would pass for a healthy one. */
+function checkNamespace(name: string, snapshot: Snapshot): void {
+  const names = snapshot.list(Namespaces).map(({ metadata }) => metadata.name);
+  if (!snapshot.sees(Namespaces) || names.includes(name)) return;
+  if (snapshot.list(Pods, name).length > 0) return;
+  snapshot.noteBlindSpot('-n', `No namespace ${name} was found.${didYouMean(name, names)}`);
+}
+
+function asJson({ result, blindSpots, cluster, now, nowFrom }: Read<Report>): string {
+  const { findings, waiting } = result;
   const incidents = findings.map(({ key, remedies, rootAt: _, ...finding }) => ({
     id: key,
     cluster,
@@ -51,7 +64,8 @@ const NOW_FROM = {
   clock: 'by the clock',
 };
 
-function asText({ result: { findings, blindSpots, waiting }, now, nowFrom }: Read<Report>): string {
+function asText({ result, blindSpots, origin, now, nowFrom }: Read<Report>): string {
+  const { findings, waiting } = result;
   const seen = blindSpots.length > 0 ? ' in what could be read' : '';
   const verdict =
     findings.length > 0 ? plural(findings.length, 'incident') : `Nothing is stuck${seen}`;
@@ -62,9 +76,7 @@ function asText({ result: { findings, blindSpots, waiting }, now, nowFrom }: Rea
   const present = `The present is ${new Date(now).toISOString().replace(/\.\d+/, '')}, ${NOW_FROM[nowFrom]}.`;
   return [
     ...findings.map((finding) => findingText(finding, now)),
-    ...(blindSpots.length > 0
-      ? [[colors.yellow('Blind spots'), ...blindSpots.map(colors.dim)].join('\n  ')]
-      : []),
-    `${colors.bold(`${verdict}.`)}${notYet}\n${colors.dim(present)}`,
+    ...blindSpotsText(blindSpots),
+    `${colors.bold(`${verdict}.`)}${notYet}\n${colors.dim(`Read ${origin}.\n${present}`)}`,
   ].join('\n\n');
 }

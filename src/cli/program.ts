@@ -48,9 +48,6 @@ const outputFormat = (): Option =>
 const playbookFolder = (): Option =>
   new Option('--playbooks <dir>', "a folder of your team's own playbooks");
 
-const context = (): Option =>
-  new Option('--context <name>', 'the kubeconfig context to read, or a cluster in --config');
-
 const config = (): Option => new Option('--config <file>', 'the configuration file');
 
 const roles = (): Option =>
@@ -61,6 +58,16 @@ const roles = (): Option =>
 
 const clusters = (): Option =>
   new Option('--clusters <list>', 'which clusters to work on (default: all)').argParser(list);
+
+/** Gives a command what it needs to read dumps, or else one live cluster. */
+function readingOneCluster(command: Command): Command {
+  return command
+    .argument('[dump...]', 'files, folders, or - for standard input; without any, the live cluster')
+    .option('--kubeconfig <file>', 'the kubeconfig to read, in place of the clusters in --config')
+    .option('--context <name>', 'the kubeconfig context to read, or a cluster in --config')
+    .addOption(config())
+    .option('--now <time>', 'take this as the present (RFC 3339)', instant);
+}
 
 program
   .command('serve')
@@ -105,34 +112,23 @@ program
   .option('--service-account <namespace/name>', 'bind the roles to this account')
   .action(lazily(async () => (await import('./rbac.ts')).rbac));
 
-program
-  .command('diagnose')
+readingOneCluster(program.command('diagnose'))
   .description('say what is stuck and why, in a cluster or a dump; never writes')
-  .argument('[dump...]', 'files, folders, or - for standard input; without any, the live cluster')
-  .addOption(context())
-  .addOption(config())
   .option('-n, --namespace <name>', 'report only incidents that touch this namespace')
   .addOption(playbookFolder())
-  .option('--now <time>', 'take this as the present (RFC 3339)', instant)
   .addOption(stuckAfter())
   .addOption(outputFormat())
   .addHelpText('after', '\nExits 0 when nothing is stuck, 1 when something is, and 2 on an error.')
   .action(lazily(async () => (await import('./diagnose.ts')).diagnose));
 
-program
-  .command('preflight')
+readingOneCluster(program.command('preflight').argument('<target>', 'node/<name>, or upgrade'))
   .description('say what will get stuck in a drain or an upgrade, before it does; never writes')
-  .argument('<target>', 'node/<name>, or upgrade')
-  .argument('[dump...]', 'files, folders, or - for standard input; without any, the live cluster')
-  .addOption(context())
-  .addOption(config())
   .option('--surge', 'a node like the drained one is added first')
   .addOption(
     new Option('--fail-on <level>', 'the least that exits 1')
       .choices(['warning', 'blocker'])
       .default('warning'),
   )
-  .option('--now <time>', 'take this as the present (RFC 3339)', instant)
   .addOption(stuckAfter())
   .addOption(outputFormat())
   .addHelpText(
@@ -141,14 +137,9 @@ program
   )
   .action(lazily(async () => (await import('./preflight.ts')).preflight));
 
-program
-  .command('clusters')
+readingOneCluster(program.command('clusters'))
   .description('list Cluster API clusters, with the Machines that hold each one up')
-  .argument('[dump...]', 'files, folders, or - for standard input; without any, the live cluster')
-  .addOption(context())
-  .addOption(config())
   .option('-n, --namespace <name>', 'list only the clusters in this namespace')
-  .option('--now <time>', 'take this as the present (RFC 3339)', instant)
   .addOption(outputFormat())
   .action(lazily(async () => (await import('./clusters.ts')).clusters));
 

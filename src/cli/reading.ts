@@ -1,6 +1,7 @@
 import { accessFrom } from '../cluster/api/access.ts';
 import { ClusterApi } from '../cluster/api/api.ts';
 import { DumpSource } from '../cluster/dump-source.ts';
+import { extentOf, foldedBlindSpots } from '../cluster/dump/gaps.ts';
 import { readDump } from '../cluster/dump/read.ts';
 import { LiveSource } from '../cluster/live/live-source.ts';
 import { NamespaceSource } from '../cluster/live/namespace-source.ts';
@@ -21,7 +22,10 @@ export interface ReadingOptions {
 
 export interface Read<T> {
   result: T;
+  blindSpots: string[];
   cluster: string;
+  /** Completes "Read …". */
+  origin: string;
   now: number;
   /** What the present was taken from. */
   nowFrom: 'option' | 'heartbeat' | 'clock';
@@ -60,21 +64,22 @@ async function fromDump<T>({ paths, options, reader, progress }: Job<T>): Promis
 
   const heartbeat = source.lastHeartbeat();
   const now = options.now ?? heartbeat ?? Date.now();
-  const read = (snapshot: Snapshot): T => {
+  const fallback = heartbeat === undefined ? 'clock' : 'heartbeat';
+  const read = (snapshot: Snapshot): Read<T> => {
     if (skipped.length > 0) {
       const line = `${plural(skipped.length, 'part')} of the dump could not be used, such as ${skipped[0]}`;
       snapshot.noteBlindSpot('skipped', tame(line, 400));
     }
-    return reader(snapshot);
+    return {
+      result: reader(snapshot),
+      blindSpots: foldedBlindSpots(snapshot.blindSpots, source),
+      cluster: options.context ?? 'dump',
+      origin: extentOf(source),
+      now,
+      nowFrom: options.now === undefined ? fallback : 'option',
+    };
   };
-  const fallback = heartbeat === undefined ? 'clock' : 'heartbeat';
-  const nowFrom = options.now === undefined ? fallback : 'option';
-  return {
-    result: await settle(source, read, () => now),
-    cluster: options.context ?? 'dump',
-    now,
-    nowFrom,
-  };
+  return settle(source, read, () => now);
 }
 
 async function fromLive<T>({ options, reader, progress }: Job<T>): Promise<Read<T>> {
@@ -91,8 +96,14 @@ async function fromLive<T>({ options, reader, progress }: Job<T>): Promise<Read<
     const result = reader(snapshot);
     const unreachable = snapshot.blindSpots.get(UNREACHABLE);
     if (unreachable) throw new UserError(tame(unreachable, 400));
-    const nowFrom = options.now === undefined ? 'clock' : 'option';
-    return { result, cluster: settings.name ?? context, now: snapshot.now, nowFrom };
+    return {
+      result,
+      blindSpots: [...snapshot.blindSpots.values()],
+      cluster: settings.name ?? context,
+      origin: `context ${context}`,
+      now: snapshot.now,
+      nowFrom: options.now === undefined ? 'clock' : 'option',
+    };
   };
   try {
     return await settle(source, read, () => options.now ?? Date.now());

@@ -4,6 +4,7 @@ import { UserError } from '../errors.ts';
 import type { Rules } from '../playbooks/examine.ts';
 
 export interface SetupFlags extends Flags {
+  kubeconfig?: string;
   context?: string;
 }
 
@@ -14,10 +15,11 @@ export interface Setup {
 }
 
 /** What a command that looks at one cluster takes from its flags and the bot's configuration. */
-export function setupFrom({ context, ...flags }: SetupFlags): Setup {
+export function setupFrom({ kubeconfig, context, ...flags }: SetupFlags): Setup {
   const { clusters, rules } = loadSettings(flags, {});
 
   function cluster(): ReturnType<Setup['cluster']> {
+    if (kubeconfig !== undefined) return { kubeconfig, context };
     if (context !== undefined) {
       return (
         clusters.find((one) => one.name === context) ??

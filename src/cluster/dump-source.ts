@@ -1,8 +1,10 @@
 import { z } from 'zod';
+import { listed } from '../text/phrases.ts';
 import { listOf, section, text } from './objects/fields.ts';
 import { type Kind, kindId, type Resource } from './objects/kind.ts';
-import { NODE_LEASE_NAMESPACE } from './objects/node.ts';
+import { NODE_LEASE_NAMESPACE, Nodes } from './objects/node.ts';
 import { groupOf, type KubeObject } from './objects/object.ts';
+import { Pods } from './objects/pod.ts';
 import { kindFor, kinds } from './objects/registry.ts';
 import type { ProbeResult, Reading, Source } from './source.ts';
 import { type RawObject, Table } from './table.ts';
@@ -22,6 +24,7 @@ export class DumpSource implements Source {
   readonly #views = new Map<string, Kind[]>();
   readonly #readyNodes = new Map<string, number>();
   readonly #leases = new Map<string, number>();
+  #leftOutNodes: string[] | undefined;
 
   /** `extraKinds` are the views that teams' own playbooks read. */
   constructor(private readonly extraKinds: readonly Kind[] = []) {}
@@ -29,6 +32,7 @@ export class DumpSource implements Source {
   add(raw: RawObject): void {
     const { name, namespace } = raw.metadata;
     const group = groupOf(raw.apiVersion);
+    this.#leftOutNodes = undefined;
     for (const kind of this.#viewsOf(group, raw.kind)) {
       if (kind.only && (kind.only.name !== name || kind.only.namespace !== namespace)) continue;
       this.#tableOf(kind).take(kind, raw);
@@ -59,9 +63,19 @@ export class DumpSource implements Source {
 
   read<T extends KubeObject>(kind: Kind<T>): Reading<T> {
     const table = this.#tables.get(kind.id) as Table<T> | undefined;
-    if (table) return { table, complete: true };
-    const problem = kind.addOn ? undefined : `The dump has no ${kind.kind} objects`;
-    return { table: new Table(), complete: false, problem };
+    if (!table) {
+      const problem = kind.addOn ? undefined : `The dump has no ${kind.kind} objects`;
+      return { table: new Table(), complete: false, problem };
+    }
+    const leftOut = kind.id === Nodes.id ? (this.#leftOutNodes ??= this.#nodesNotIn(table)) : [];
+    // One such node may have just been deleted, before its pods.
+    if (leftOut.length < 2) return { table, complete: true };
+    const problem = `The dump lacks Nodes that its pods run on (${listed(leftOut)})`;
+    return { table, complete: false, problem };
+  }
+
+  lacks(kind: Kind): boolean {
+    return !this.#tables.has(kind.id);
   }
 
   resources(): readonly Resource[] {
@@ -78,6 +92,14 @@ export class DumpSource implements Source {
 
   catchUp(): Promise<boolean> {
     return Promise.resolve(false);
+  }
+
+  #nodesNotIn(nodes: Table): string[] {
+    const names = this.read(Pods)
+      .table.list()
+      .filter(({ metadata, status }) => status.phase === 'Running' && !metadata.deletionTimestamp)
+      .flatMap(({ spec }) => spec.nodeName ?? []);
+    return [...new Set(names)].filter((name) => !nodes.get(name));
   }
 
   #viewsOf(group: string, name: string): Kind[] {

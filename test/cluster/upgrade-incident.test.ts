@@ -57,6 +57,10 @@ it('diagnoses the live cluster without a write, and one namespace for someone wi
   );
   expect(incidents).toMatchObject([{ stuck: [expect.stringContaining(`Pod/${namespace}/`)] }]);
   expect(blindSpots.join()).toMatch(/Reading Node objects is forbidden/);
+
+  // Someone who may list nothing must not get the exit code of a healthy cluster.
+  const blind = await unstick(['diagnose', '--kubeconfig', cluster.kubeconfigFor('stranger')]);
+  expect(blind).toMatchObject({ code: 2, stdout: expect.stringContaining('Read context sandbox') });
 });
 
 it('takes a stuck upgrade from alert through denial and approval to Resolved, and back by Undo', async () => {

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { CLI } from '../../sandbox/bot.ts';
 import { loadCase } from '../support/diagnose.ts';
 import { folderWith } from '../support/playbooks.ts';
@@ -64,6 +64,56 @@ it('has a blind spot, and blames no label, when the dump has no Nodes', () => {
   expect(incidents.map(({ cause }) => cause)).not.toContain('masters-lack-control-plane-label');
 });
 
+describe('what a dump lacks', () => {
+  const object = (kind, name, { metadata, ...rest } = {}) => ({
+    apiVersion: 'v1',
+    kind,
+    metadata: { name, creationTimestamp: '2027-01-01T00:00:00Z', ...metadata },
+    ...rest,
+  });
+  const podOn = (nodeName, metadata = {}) =>
+    object('Pod', `on-${nodeName}`, {
+      metadata: { namespace: 'shop', ...metadata },
+      spec: { nodeName, containers: [{ name: 'app' }] },
+      status: { phase: 'Running' },
+    });
+  const reportOf = (items, ...args) => report(['--now', expected.now, ...args], listOf(items));
+
+  it('is told in two lines: the most telling kind, and the command for all', () => {
+    expect(reportOf([podOn('a')]).blindSpots).toEqual([
+      expect.stringMatching(/^The dump has no Node objects, which hides why a pod fits no node/),
+      expect.stringMatching(/kubectl get Node,Namespace,\S*PersistentVolumeClaim\S* -A -o json$/),
+    ]);
+  });
+
+  it("includes an add-on's kinds only where its nodes show that it runs", () => {
+    const linesWith = (labels) =>
+      reportOf([podOn('a'), object('Node', 'a', { metadata: { labels } })]).blindSpots.join();
+    expect(linesWith({})).not.toMatch(/NodePool/);
+    expect(linesWith({ 'karpenter.sh/nodepool': 'batch' })).toMatch(
+      /no NodePool objects.*NodeClaim\.karpenter\.sh/,
+    );
+  });
+
+  it('is not taken for deleted when it is some of the nodes', () => {
+    const few = [object('Node', 'a'), podOn('b', { deletionTimestamp: '2027-01-01T01:00:00Z' })];
+    expect(reportOf(few).incidents[0].why).toMatch(/no longer exists/);
+
+    const { incidents, blindSpots } = reportOf([...few, podOn('c'), podOn('d')]);
+    expect(incidents[0].why).not.toMatch(/no longer exists/);
+    expect(blindSpots[0]).toMatch(/lacks Nodes that its pods run on \(c and d\)/);
+  });
+
+  it('shows in the namespaces that were read, and in a misspelt one', () => {
+    const items = [podOn('a'), object('Namespace', 'shop')];
+    expect(diagnose(['-'], listOf(items)).stdout).toContain('and 1 pod in shop.');
+    expect(reportOf(items, '-n', 'shpo').blindSpots[0]).toBe(
+      'No namespace shpo was found. Did you mean shop?',
+    );
+    expect(reportOf(items, '-n', 'shop').blindSpots.join()).not.toMatch(/No namespace/);
+  });
+});
+
 it('leaves out a malformed object, and says so', () => {
   const broken = {
     apiVersion: 'v1',
@@ -99,6 +149,7 @@ it.each([
   [['-', '--stuck-after', '5'], '', /with its unit/],
   [['missing.yaml'], '', /missing.yaml/],
   [[], '', /Cannot read the kubeconfig/],
+  [['--kubeconfig', '/nonexistent/other'], '', /kubeconfig.*nonexistent\/other/],
 ])('exits 2 with the cause for %j', (args, input, message) => {
   const { status, stderr } = diagnose(args, input);
   expect(status).toBe(2);
