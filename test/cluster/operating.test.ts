@@ -1,13 +1,14 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { Redis } from 'ioredis';
-import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import { parse } from 'yaml';
 import { BARE, startCluster, until } from '../../sandbox/cluster/index.ts';
 import { programPath } from '../../sandbox/programs/index.ts';
 import { freePort } from '../../sandbox/programs/ports.ts';
 import { startRedis } from '../../sandbox/redis.ts';
 import { startLocalSlack } from '../../sandbox/slack/index.ts';
+import { privateRedis } from '../../src/incidents/redis/private-server.ts';
 import { runBot } from '../support/bot.ts';
 import { commandIn, kubeconfigWith, probe } from '../support/command.ts';
 import { folderWith, STALE_LOCK } from '../support/playbooks.ts';
@@ -207,6 +208,38 @@ describe('the private Redis', () => {
     await ask('check');
     expect((await ask('')).plainText).toMatch(/1 open incident/);
     expect(slack.messages().filter(({ plainText }) => LOCK.test(plainText))).toHaveLength(1);
+  });
+
+  it('ends with a bot that is killed, and loses nothing', async () => {
+    const state = folderWith({});
+    const { bot, start, card, ask } = await botWithCard({
+      redis: undefined,
+      env: { UNSTICK_STATE_DIR: state, PATH },
+    });
+    await card(LOCK);
+    await ask('freeze for the night');
+    await bot.stop('SIGKILL');
+    await until(() => !existsSync(`${state}/redis.sock`));
+    expect(statSync(`${state}/appendonlydir`).mode & 0o077).toBe(0);
+
+    await start();
+    expect((await ask('')).plainText).toMatch(/1 open incident[^]*for the night/);
+  });
+
+  it('is started once by several that need it at the same moment', async () => {
+    const state = folderWith({});
+    vi.stubEnv('PATH', PATH);
+    const servers = await Promise.all([1, 2, 3].map(() => privateRedis(state)));
+    vi.unstubAllEnvs();
+    await Promise.all(servers.map((server) => server.stop()));
+    expect(readFileSync(`${state}/redis.log`, 'utf8').match(/ready to exit/g)).toHaveLength(1);
+  });
+
+  it('is not kept where other users could replace it', async () => {
+    const state = folderWith({});
+    chmodSync(state, 0o777);
+    const env = { REDIS_URL: undefined, UNSTICK_STATE_DIR: state, PATH };
+    expect((await command(['audit'], { env })).stderr).toMatch(/Other users can write to/);
   });
 });
 
