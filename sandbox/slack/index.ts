@@ -16,10 +16,10 @@ import { PageServer } from './page-server.ts';
 import { Sockets } from './sockets.ts';
 import { type Rejection, State } from './state.ts';
 import { type Call, WebApi } from './web-api.ts';
-import { CHANNELS, type Directory, GROUPS, USERS } from './workspace.ts';
+import { CHANNELS, type Directory, GROUPS, SIBLING_TEAM_ID, TEAM_ID, USERS } from './workspace.ts';
 
 export type { SeenMessage, SeenView, SlashResult } from './driver.ts';
-export { CHANNELS, GROUPS, TEAM_ID, USERS } from './workspace.ts';
+export { CHANNELS, GROUPS, SIBLING_TEAM_ID, TEAM_ID, USERS } from './workspace.ts';
 
 /** Slack's deadline for an acknowledgement, and the life of a trigger. */
 const THREE_SECONDS = 3000;
@@ -34,6 +34,8 @@ export interface LocalSlackOptions {
   scopes?: string[];
   /** HTTP mode: where signed requests go in place of Socket Mode envelopes. */
   requestUrl?: string;
+  /** Installs the app across an Enterprise Grid organisation of two workspaces. */
+  orgWide?: boolean;
   ackTimeoutMs?: number;
   triggerLifetimeMs?: number;
 }
@@ -68,6 +70,7 @@ export async function startLocalSlack(options: LocalSlackOptions = {}): Promise<
   const signingSecret = randomUUID();
 
   const state = new State();
+  if (options.orgWide) state.directory.orgTeams = [SIBLING_TEAM_ID, TEAM_ID];
   const grants = new Grants(state, triggerLifetimeMs);
   const sockets = new Sockets(state);
   const courier = new Courier(state, sockets, { signingSecret, ackTimeoutMs });

@@ -8,7 +8,15 @@ import { type Grants, respond, type Responder } from './grants.ts';
 import { Refusal, refuse } from './refusal.ts';
 import type { Message, State, View } from './state.ts';
 import { wireMessage, wireView } from './wire-format.ts';
-import { APP_ID, BOT_USER_ID, type Channel, findChannel, TEAM_ID, type User } from './workspace.ts';
+import {
+  APP_ID,
+  BOT_USER_ID,
+  type Channel,
+  findChannel,
+  ORG_ID,
+  TEAM_ID,
+  type User,
+} from './workspace.ts';
 
 const COMMAND = '/unstick';
 
@@ -73,7 +81,7 @@ export class Interactions {
       user_name: user.name,
       channel_id: channel.id,
       channel_name: channel.name,
-      is_enterprise_install: 'false',
+      is_enterprise_install: String(this.state.directory.orgTeams !== undefined),
       trigger_id: this.grants.newTrigger(user.id),
       response_url: this.grants.newResponseUrl(responder),
     });
@@ -168,10 +176,14 @@ export class Interactions {
     return this.courier.deliver('interactive', {
       type,
       api_app_id: APP_ID,
-      team: { id: TEAM_ID, domain: 'local' },
       user: { id, name, username: name, team_id },
-      enterprise: null,
-      is_enterprise_install: false,
+      ...(this.state.directory.orgTeams
+        ? { team: null, enterprise: { id: ORG_ID }, is_enterprise_install: true }
+        : {
+            team: { id: TEAM_ID, domain: 'local' },
+            enterprise: null,
+            is_enterprise_install: false,
+          }),
       trigger_id: this.grants.newTrigger(id),
       ...detail,
     });

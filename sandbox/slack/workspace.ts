@@ -1,6 +1,9 @@
 /** Who and what exists in the local workspace. People are roles. */
 
 export const TEAM_ID = 'T0LOCAL';
+export const ORG_ID = 'E0LOCAL';
+/** Another workspace of the organisation. */
+export const SIBLING_TEAM_ID = 'T0SIBLING';
 export const APP_ID = 'A0UNSTICK';
 export const BOT_ID = 'B0UNSTICK';
 export const BOT_USER_ID = 'U0UNSTICK';
@@ -43,9 +46,13 @@ export interface Channel {
   name: string;
   is_private: boolean;
   is_member: boolean;
+  /** `TEAM_ID` by default. */
+  context_team_id?: string;
 }
 
 export interface Directory {
+  /** Set for an org-wide install: the workspaces that the app has been added to. */
+  orgTeams?: string[];
   users: User[];
   groups: Group[];
   channels: Channel[];

@@ -1,5 +1,5 @@
 import { UserError } from '../errors.ts';
-import { refusalOf, type Workspace } from './web.ts';
+import { refusalOf, teamsOf, type Workspace } from './web.ts';
 
 const CHANNEL_ID = /^[CG][A-Z\d_]+$/;
 
@@ -19,6 +19,7 @@ export async function channelId(given: string, workspace: Workspace): Promise<st
       ? (await workspace.web.conversations.info({ channel: given })).channel
       : await named(given.replace(/^#/, '').toLowerCase(), workspace);
   } catch (error) {
+    if (error instanceof UserError) throw error;
     if (refusalOf(error) !== 'channel_not_found') return given;
   }
 
@@ -32,8 +33,30 @@ export async function channelId(given: string, workspace: Workspace): Promise<st
   return found.id ?? given;
 }
 
-async function named(name: string, { web }: Workspace): Promise<Found | undefined> {
-  const query = { types: 'public_channel,private_channel', exclude_archived: true, limit: 999 };
+/** Several workspaces of an organisation may use one name. The one with the bot in it is meant. */
+async function named(name: string, workspace: Workspace): Promise<Found | undefined> {
+  const found: Found[] = [];
+  for (const team of await teamsOf(workspace)) {
+    const channel = await namedIn(team, name, workspace);
+    if (channel && !found.some(({ id }) => id === channel.id)) found.push(channel);
+  }
+  const joined = found.filter(({ is_member }) => is_member);
+  if (joined.length > 1)
+    throw new UserError(`The bot is in #${name} in several workspaces. Give the channel's ID.`);
+  return joined[0] ?? found[0];
+}
+
+async function namedIn(
+  team_id: string,
+  name: string,
+  { web }: Workspace,
+): Promise<Found | undefined> {
+  const query = {
+    team_id,
+    types: 'public_channel,private_channel',
+    exclude_archived: true,
+    limit: 999,
+  };
   for await (const page of web.paginate('conversations.list', query)) {
     const found = (page as { channels?: Found[] }).channels?.find(
       (channel) => channel.name === name,

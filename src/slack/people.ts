@@ -1,6 +1,6 @@
 import type { UsersInfoResponse } from '@slack/web-api';
 import { MINUTE, SECOND } from '../text/duration.ts';
-import { refusalOf, type Workspace } from './web.ts';
+import { refusalOf, teamsOf, type Workspace } from './web.ts';
 
 /** Who clicked or typed, as Slack's payload gives it. */
 export interface Sender {
@@ -20,6 +20,8 @@ const PROFILE_FRESH_MS = 5 * MINUTE;
 /** Who may do what. Each method rejects when Slack cannot be asked, and the caller then refuses. */
 export class People {
   readonly #answers = new Map<string, Promise<unknown>>();
+  /** By user group, the workspace in which it was last found. */
+  readonly #homes = new Map<string, string>();
 
   constructor(private readonly workspace: Workspace) {}
 
@@ -31,7 +33,8 @@ export class People {
 
   /** `listed` holds user and user-group IDs. */
   async isListed({ id, teamId }: Sender, listed: readonly string[]): Promise<boolean> {
-    if (teamId !== this.workspace.teamId && !(await this.#profileHere(id))) return false;
+    const isFromHere = (await this.#teams()).some((team) => team === teamId);
+    if (!isFromHere && !(await this.#profileHere(id))) return false;
     if (listed.includes(id)) return true;
     const groups = await Promise.allSettled(
       listed.filter((one) => one.startsWith('S')).map((one) => this.membersOf(one)),
@@ -43,15 +46,38 @@ export class People {
     return false;
   }
 
-  async membersOf(usergroup: string): Promise<string[]> {
-    const ask = (): Promise<{ users?: string[] }> =>
-      this.workspace.web.usergroups.users.list({ usergroup });
-    return (await this.#cached(usergroup, GROUP_FRESH_MS, ask)).users ?? [];
+  membersOf(usergroup: string): Promise<string[]> {
+    return this.#cached(usergroup, GROUP_FRESH_MS, () => this.#lookUpGroup(usergroup));
   }
 
-  /** Undefined for anyone who is not in this workspace. */
+  /** A group's ID does not tell its workspace, so in an organisation each is asked. */
+  async #lookUpGroup(usergroup: string): Promise<string[]> {
+    const teams = await this.#teams();
+    const isHome = (team: string): number => Number(team === this.#homes.get(usergroup));
+    let refusal: unknown = new Error('The app has been added to no workspace.');
+    for (const team_id of teams.toSorted((a, b) => isHome(b) - isHome(a))) {
+      try {
+        const { users = [] } = await this.workspace.web.usergroups.users.list({
+          usergroup,
+          team_id,
+        });
+        this.#homes.set(usergroup, team_id);
+        return users;
+      } catch (error) {
+        if (!refusalOf(error)) throw error;
+        refusal = error;
+      }
+    }
+    throw refusal;
+  }
+
+  #teams(): Promise<string[]> {
+    return this.#cached('teams', PROFILE_FRESH_MS, () => teamsOf(this.workspace));
+  }
+
+  /** Undefined for anyone who is in none of the app's workspaces. */
   async #profileHere(id: string): Promise<UsersInfoResponse['user']> {
-    const { web, teamId } = this.workspace;
+    const { web } = this.workspace;
     const { user } = await this.#cached(id, PROFILE_FRESH_MS, () =>
       web.users.info({ user: id }).catch((error: unknown): Pick<UsersInfoResponse, 'user'> => {
         if (/^user_not_(found|visible)$/.test(refusalOf(error) ?? '')) return {};
@@ -59,8 +85,8 @@ export class People {
       }),
     );
     if (!user || user.deleted || user.is_stranger) return undefined;
-    const isHere = user.team_id === teamId || user.enterprise_user?.teams?.includes(teamId);
-    return isHere ? user : undefined;
+    const theirs = [user.team_id, ...(user.enterprise_user?.teams ?? [])];
+    return (await this.#teams()).some((team) => theirs.includes(team)) ? user : undefined;
   }
 
   #cached<T>(id: string, forMs: number, ask: () => Promise<T>): Promise<T> {

@@ -1,4 +1,9 @@
-import { WebAPIPlatformError, WebClient, type WebClientOptions } from '@slack/web-api';
+import {
+  type AuthTeamsListResponse,
+  WebAPIPlatformError,
+  WebClient,
+  type WebClientOptions,
+} from '@slack/web-api';
 import type { SlackCredentials } from '../config/environment.ts';
 import { messageOf, UserError } from '../errors.ts';
 import type { Log } from '../log.ts';
@@ -26,7 +31,9 @@ export function refusalOf(error: unknown): string | undefined {
 /** The bot, signed in. */
 export interface Workspace {
   web: WebClient;
+  /** For an install across an Enterprise Grid organisation, this names no workspace. */
   teamId: string;
+  isOrgWide: boolean;
   botId: string;
   botUserId: string;
   botName: string;
@@ -40,6 +47,7 @@ export async function signIn(credentials: SlackCredentials, log: Log): Promise<W
   try {
     const {
       team_id = '',
+      is_enterprise_install = false,
       bot_id = '',
       user_id = '',
       user = 'unstick',
@@ -50,6 +58,7 @@ export async function signIn(credentials: SlackCredentials, log: Log): Promise<W
     return {
       web,
       teamId: team_id,
+      isOrgWide: is_enterprise_install,
       botId: bot_id,
       botUserId: user_id,
       botName: user,
@@ -64,4 +73,13 @@ export async function signIn(credentials: SlackCredentials, log: Log): Promise<W
       );
     throw new UserError(`Cannot reach Slack at ${web.slackApiUrl}: ${messageOf(error)}`);
   }
+}
+
+/** The IDs of the workspaces that the app is in. An org-wide token must name one to list anything. */
+export async function teamsOf({ web, teamId, isOrgWide }: Workspace): Promise<string[]> {
+  if (!isOrgWide) return [teamId];
+  const ids: string[] = [];
+  for await (const page of web.paginate('auth.teams.list'))
+    ids.push(...((page as AuthTeamsListResponse).teams ?? []).flatMap(({ id }) => id ?? []));
+  return ids;
 }

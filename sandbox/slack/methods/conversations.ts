@@ -4,8 +4,16 @@ import { TIER_2, TIER_3 } from '../rate-limits.ts';
 import { refuse } from '../refusal.ts';
 import type { Message, State } from '../state.ts';
 import { wireMessage } from '../wire-format.ts';
-import type { Channel } from '../workspace.ts';
-import { channelById, type Context, joined, type Method, method, requireScope } from './method.ts';
+import { type Channel, TEAM_ID } from '../workspace.ts';
+import {
+  channelById,
+  type Context,
+  joined,
+  type Method,
+  method,
+  requireScope,
+  teamNamed,
+} from './method.ts';
 
 const MAX_PAGE = 999;
 
@@ -55,12 +63,15 @@ export const conversationMethods: Record<string, Method> = {
 
   'conversations.list': method(
     { rate: TIER_2, scope: 'channels:read' },
-    z.object({}),
-    (_, { state }) => ({
-      channels: state.directory.channels.filter(
-        (channel) => channel.is_member || !channel.is_private,
-      ),
-    }),
+    z.object({ team_id: z.string().optional() }),
+    (args, { state }) => {
+      const team = teamNamed(state, args.team_id);
+      const channels = state.directory.channels.filter(
+        ({ is_member, is_private, context_team_id = TEAM_ID }) =>
+          context_team_id === team && (is_member || !is_private),
+      );
+      return { channels };
+    },
   ),
 
   'conversations.history': method({ rate: TIER_3 }, listing, (args, context) => {

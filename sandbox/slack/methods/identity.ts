@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { GENEROUS, TIER_2, TIER_3, TIER_4 } from '../rate-limits.ts';
 import { refuse } from '../refusal.ts';
-import { BOT_ID, BOT_USER_ID, TEAM_ID } from '../workspace.ts';
-import { type Method, method } from './method.ts';
+import { BOT_ID, BOT_USER_ID, ORG_ID, TEAM_ID } from '../workspace.ts';
+import { type Method, method, teamNamed } from './method.ts';
 
 const none = z.object({});
 
@@ -10,11 +10,16 @@ export const identityMethods: Record<string, Method> = {
   'auth.test': method({ rate: GENEROUS, tokens: ['bot', 'app'] }, none, (_args, { state }) => ({
     url: `${state.origin}/`,
     team: 'Local Slack',
-    team_id: TEAM_ID,
     user: 'unstick',
     user_id: BOT_USER_ID,
     bot_id: BOT_ID,
-    is_enterprise_install: false,
+    ...(state.directory.orgTeams
+      ? { team_id: ORG_ID, enterprise_id: ORG_ID, is_enterprise_install: true }
+      : { team_id: TEAM_ID, is_enterprise_install: false }),
+  })),
+
+  'auth.teams.list': method({ rate: TIER_2 }, none, (_args, { state }) => ({
+    teams: (state.directory.orgTeams ?? [TEAM_ID]).map((id) => ({ id })),
   })),
 
   'apps.connections.open': method({ rate: TIER_3, tokens: ['app'] }, none, (_args, context) => ({
@@ -34,9 +39,10 @@ export const identityMethods: Record<string, Method> = {
 
   'usergroups.users.list': method(
     { rate: TIER_2, scope: 'usergroups:read' },
-    z.object({ usergroup: z.string() }),
+    z.object({ usergroup: z.string(), team_id: z.string().optional() }),
     (args, { state }) => {
-      const group = state.directory.groups.find(({ id }) => id === args.usergroup);
+      const groups = teamNamed(state, args.team_id) === TEAM_ID ? state.directory.groups : [];
+      const group = groups.find(({ id }) => id === args.usergroup);
       return { users: group?.users ?? refuse('no_such_subteam') };
     },
   ),

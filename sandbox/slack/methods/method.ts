@@ -4,7 +4,7 @@ import type { Grants } from '../grants.ts';
 import type { Rate } from '../rate-limits.ts';
 import { Refusal, refuse } from '../refusal.ts';
 import type { State } from '../state.ts';
-import type { Channel } from '../workspace.ts';
+import { type Channel, TEAM_ID } from '../workspace.ts';
 
 export interface Context {
   state: State;
@@ -32,6 +32,13 @@ export function method<T>(
 export function requireScope({ scopes }: Context, needed: string): void {
   if (scopes.includes(needed)) return;
   throw new Refusal('missing_scope', [needed], { needed, provided: scopes.join(',') });
+}
+
+/** An org-wide token must name a workspace. With any other, Slack ignores the argument. */
+export function teamNamed({ directory: { orgTeams } }: State, id: string | undefined): string {
+  if (!orgTeams) return TEAM_ID;
+  if (!id) refuse('missing_argument', 'team_id');
+  return orgTeams.includes(id) ? id : refuse('team_access_not_granted');
 }
 
 /** Only posting takes a channel's name; every other method wants the ID. */
