@@ -6,7 +6,8 @@ export const AUDIT_LIMIT = 200_000;
 const PAGE = 1000;
 
 export interface AuditEntry {
-  at: string;
+  /** The present, unless given. */
+  at?: string;
   action: string;
   text: string;
   cluster?: string;
@@ -19,6 +20,7 @@ export interface AuditEntry {
 
 /** Each record's hash covers the one before, so none can be changed or taken out unnoticed. */
 export interface AuditRecord extends AuditEntry {
+  at: string;
   previous: string;
   hash: string;
 }
@@ -30,7 +32,7 @@ function hashOf(unhashed: object): string {
 export function chained(head: string, entries: readonly AuditEntry[]): AuditRecord[] {
   let previous = head;
   return entries.map((entry) => {
-    const unhashed = { ...entry, previous };
+    const unhashed = { at: new Date().toISOString(), ...entry, previous };
     previous = hashOf(unhashed);
     return { ...unhashed, hash: previous };
   });

@@ -24,28 +24,14 @@ export class Brakes {
     return this.database.commit({
       expect: [[['GET', 'freeze'], '']],
       commands: [['SET', 'freeze', JSON.stringify(freeze)]],
-      audit: [
-        {
-          at: new Date(freeze.at).toISOString(),
-          action: 'frozen',
-          by: [freeze.by],
-          text: frozenBecause(freeze),
-        },
-      ],
+      audit: [{ action: 'frozen', by: [freeze.by], text: frozenBecause(freeze) }],
     });
   }
 
   async unfreeze(by: string): Promise<void> {
     await this.database.commit({
       commands: [['DEL', 'freeze']],
-      audit: [
-        {
-          at: new Date().toISOString(),
-          action: 'unfrozen',
-          by: [by],
-          text: 'Remedies may run again.',
-        },
-      ],
+      audit: [{ action: 'unfrozen', by: [by], text: 'Remedies may run again.' }],
     });
   }
 

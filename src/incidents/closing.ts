@@ -1,6 +1,6 @@
 /** The ways in which an incident closes, and how it comes back. */
 import { formatDuration, MINUTE } from '../text/duration.ts';
-import { type Incident, note } from './incident.ts';
+import { type Incident, isFollowed, note } from './incident.ts';
 import type { Check } from './lifecycle.ts';
 import { creditFixes } from './outcomes.ts';
 
@@ -37,6 +37,15 @@ export function ignore(incident: Incident, now: number): void {
   close(incident, 'ignored', now);
   const text = 'No longer followed: it is annotated to be ignored, or its playbook is off.';
   note(incident, now, 'ignored', text);
+}
+
+export function abandon(incident: Incident, now: number): void {
+  if (!isFollowed(incident)) return;
+  incident.unwatchedAt = now;
+  incident.approvals = [];
+  delete incident.clearing;
+  const text = `Cluster ${incident.cluster} is no longer watched, so this may still be stuck.`;
+  note(incident, now, 'unwatched', text);
 }
 
 function close(incident: Incident, state: Incident['state'], now: number): void {

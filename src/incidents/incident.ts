@@ -58,6 +58,7 @@ export type Action =
   | 'resolved'
   | 'merged'
   | 'ignored'
+  | 'unwatched'
   | 'blind'
   | 'sighted'
   | 'acknowledged'
@@ -136,6 +137,8 @@ export interface Incident extends Sighting {
   /** The blind spots under which it was last seen. Only a new one can hide it. */
   seenDespite: string[];
   hidden?: { since: number; reason: string; told?: boolean };
+  /** Its cluster has left the configuration. It stays open, for a check that may yet come. */
+  unwatchedAt?: number;
 
   acknowledged?: Signature;
   snoozed?: Signature & { until: number };
@@ -167,6 +170,11 @@ export function note(
   history.push({ number: (history.at(-1)?.number ?? 0) + 1, at, action, text, ...more });
   // The first entry says how it began, and the audit trail still has the rest.
   if (history.length > HISTORY_LIMIT) history.splice(1, 1);
+}
+
+/** Open, and in a cluster that is checked. */
+export function isFollowed({ state, unwatchedAt }: Incident): boolean {
+  return state === 'open' && unwatchedAt === undefined;
 }
 
 export function isActive({ state }: Run): boolean {

@@ -67,6 +67,11 @@ export function observe(incident: Incident, observation: Observation, check: Che
     return refresh(incident, observation.sighting, { ...check, asked: true });
   }
 
+  if (incident.unwatchedAt !== undefined) {
+    delete incident.unwatchedAt;
+    note(incident, check.now, 'sighted', 'The cluster is watched again.');
+  }
+
   const sameCause =
     observation.type === 'seen' && observation.sighting.finding.key === incident.finding.key;
   const newBlindSpot = newBlindSpotOf(incident, check.blindSpots);

@@ -49,7 +49,7 @@ export class SilenceStore {
     const said = `Silence ${id}: ${text} until ${new Date(until).toISOString()}. ${reason}`.trim();
     await this.database.commit({
       commands: [['HSET', 'silences', id, JSON.stringify(silence)]],
-      audit: [{ at: new Date().toISOString(), action: 'silenced', by: [by], text: said }],
+      audit: [{ action: 'silenced', by: [by], text: said }],
     });
     return silence;
   }
@@ -57,14 +57,7 @@ export class SilenceStore {
   async remove({ id, text }: Silence, by: string): Promise<void> {
     await this.database.commit({
       commands: [['HDEL', 'silences', id]],
-      audit: [
-        {
-          at: new Date().toISOString(),
-          action: 'unsilenced',
-          by: [by],
-          text: `Ended silence ${id}: ${text}.`,
-        },
-      ],
+      audit: [{ action: 'unsilenced', by: [by], text: `Ended silence ${id}: ${text}.` }],
     });
   }
 }

@@ -5,6 +5,7 @@ import {
   type Approval,
   type Incident,
   isActive,
+  isFollowed,
   madeWrites,
   type Run,
   type Signature,
@@ -21,10 +22,11 @@ export type Standing =
   | { is: 'withdrawn' };
 
 export function standingOf(incident: Incident, offer: Offer, now: number): Standing {
-  const { state, clearing, hidden, runs, denials, previews } = incident;
+  const { clearing, hidden, runs, denials, previews } = incident;
   const isBusy = (run: Run): boolean =>
     isActive(run) || (run.state === 'watching' && run.remedy === offer.id);
-  if (state !== 'open' || clearing || hidden?.told || runs.some(isBusy)) return { is: 'withdrawn' };
+  if (!isFollowed(incident) || clearing || hidden?.told || runs.some(isBusy))
+    return { is: 'withdrawn' };
 
   const denial = denials[offer.id];
   if (denial) return { is: 'denied', denial };

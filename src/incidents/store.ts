@@ -48,6 +48,15 @@ export class IncidentStore {
     return this.#members(`running:${cluster}`);
   }
 
+  /** Those that have had an open incident, whether or not they are still configured. */
+  clusters(): Promise<string[]> {
+    return this.database.redis.smembers(this.database.key('clusters'));
+  }
+
+  async forgetCluster(cluster: string): Promise<void> {
+    await this.database.commit({ commands: [['SREM', 'clusters', cluster]] });
+  }
+
   async untrack({ cluster, id }: Incident): Promise<void> {
     await this.database.commit({ commands: [['SREM', `tracked:${cluster}`, id]] });
   }
@@ -130,8 +139,8 @@ export class IncidentStore {
       .map(({ at, action, text, by, lines }) => {
         return { at: new Date(at).toISOString(), action, cluster, incident: id, by, text, lines };
       });
-    const membership = (set: string, isIn: boolean): Command[] => [
-      [isIn ? 'SADD' : 'SREM', set, id],
+    const membership = (set: string, isIn: boolean, member = id): Command[] => [
+      [isIn ? 'SADD' : 'SREM', set, member],
       ['PEXPIRE', set, RETENTION_MS],
     ];
 
@@ -141,7 +150,9 @@ export class IncidentStore {
         ['SET', `incident:${id}`, JSON.stringify(incident), 'PX', RETENTION_MS],
         ['SET', `version:${id}`, version, 'PX', RETENTION_MS],
         ...dueForDelivery(id),
-        ...(incident.state === 'open' ? membership(`tracked:${cluster}`, true) : []),
+        ...(incident.state === 'open'
+          ? [...membership(`tracked:${cluster}`, true), ...membership('clusters', true, cluster)]
+          : []),
         ...membership(`running:${cluster}`, incident.runs.some(isActive)),
       ],
       audit,

@@ -8,6 +8,7 @@ import { messageOf, UserError } from '../errors.ts';
 import type { Connection } from '../incidents/redis/connect.ts';
 import type { Target } from '../preflight/target.ts';
 import { MINUTE, SECOND } from '../text/duration.ts';
+import { askedFacets } from './asked-facets.ts';
 import type { Checker } from './check.ts';
 import type { ClusterContext } from './context.ts';
 import { runPreflight } from './preflight.ts';
@@ -28,6 +29,7 @@ const answers = {
     checker.check({ ...request, asked: true }),
   why: (query: Query, { source, rules }: Answerer): Promise<Explanation> =>
     settle(source, (snapshot) => explain(query, snapshot, rules)),
+  facets: askedFacets,
   preflight: (target: Target, { source, rules }: Answerer) => runPreflight(target, source, rules),
   clusters: (
     { namespace }: { namespace?: string },

@@ -1,6 +1,5 @@
 import type { Route } from '../config/routes.ts';
 import { messageOf, UserError } from '../errors.ts';
-import type { Incident } from '../incidents/incident.ts';
 import type { SlackContext } from './context.ts';
 import type { Sender } from './people.ts';
 
@@ -9,7 +8,8 @@ export interface Attempt {
   sender: Sender;
   /** Completes "You may not …". */
   what: string;
-  incident?: Incident;
+  /** Without an id before it is opened, and without a cluster once its record has expired. */
+  incident?: { id?: string; cluster?: string };
 }
 
 /** Records a refusal, and throws it for the person to read. */
@@ -18,14 +18,14 @@ export async function refuse(
   why: string,
   context: SlackContext,
 ): Promise<never> {
-  const entry = {
-    at: new Date().toISOString(),
-    action: 'request-refused',
-    by: [sender.id],
-    text: `Refused to ${what}: ${why}`,
-  };
   await context.database
-    .record({ ...entry, cluster: incident?.cluster, incident: incident?.id })
+    .record({
+      action: 'request-refused',
+      cluster: incident?.cluster,
+      incident: incident?.id,
+      by: [sender.id],
+      text: `Refused to ${what}: ${why}`,
+    })
     .catch((error: unknown) => context.log.warn({ error }, 'A refusal could not be recorded'));
   throw new UserError(why);
 }

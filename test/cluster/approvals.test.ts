@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { CHANNELS, GROUPS, USERS } from '../../sandbox/slack/index.ts';
+import { CHANNELS, GROUPS, SIBLING_TEAM_ID, USERS } from '../../sandbox/slack/index.ts';
 import { useLocks } from '../support/locks.ts';
 
 const { onCall, secondOnCall, lead, stranger, guest, outsider } = USERS;
@@ -84,6 +84,76 @@ it("lets a route's approvers decide there, and nowhere else", async () => {
   await slack.click(lead, tax, 'Approve');
   await says(tax, /Resolved/);
   expect(await locks.stateOf('shop/cart')).toBe('low');
+});
+
+it("lets only a route's approvers post a card there", async () => {
+  await locks.hold('shop/cart', 'low');
+  await locks.hold('shop/tax', 'low', {}, { team: 'billing' });
+  const routes = [{ name: 'billing', match: { labels: { team: 'billing' } }, approvers: lead }];
+  const { slack, card, told, ask } = await locks.run({ config: { stuckAfter: '1h', routes } });
+  const post = async (user, name) =>
+    slack.click(user, await ask(`why cm/${name}`, user), 'Post a card to fix it');
+
+  await post(lead, 'cart');
+  await told(lead, /may not post a card about ConfigMap\/shop\/cart/);
+  await post(onCall, 'tax');
+  await told(onCall, /may not post a card/);
+  expect((await ask('check')).plainText).toMatch(/Nothing is stuck/);
+
+  await post(lead, 'tax');
+  await card(/Lock tax/);
+});
+
+it('audits a click and a submitted dialog on an incident that has expired', async () => {
+  await locks.hold('shop/schema', 'medium');
+  const { slack, card, told, ask, options } = await locks.run();
+  const posted = await card(/Lock schema[^]*Dry run passed/);
+  const [, id] = posted.plainText.match(/`(\w{10})`/);
+  await slack.click(onCall, posted, 'Approve…');
+  await slack.waitFor(() => slack.modal(onCall));
+
+  await locks.forget(options, `incident:${id}`, `version:${id}`);
+  await slack.submit(onCall);
+  expect(slack.modal(onCall).plainText).toMatch(/no longer have a record/);
+  await slack.click(stranger, posted, 'Deny');
+  await told(stranger, /no longer have a record/);
+
+  const trail = (await ask('audit')).plainText;
+  expect(trail).toMatch(new RegExp(`${id}. · Refused to approve this fix: I no longer.*${onCall}`));
+  expect(trail).toMatch(new RegExp(`${id}. · Refused to deny this fix: I no longer.*${stranger}`));
+  expect(await locks.stateOf('shop/schema')).toBe('medium');
+});
+
+it('works when installed across an Enterprise Grid, for the workspaces that have the app', async () => {
+  await locks.hold('shop/cart', 'low');
+  const { slack, card, says, told, ask, bot, start, options } = await locks.run({
+    slackOptions: { orgWide: true },
+  });
+  await bot.stop('SIGTERM');
+  const { users, channels } = slack.directory;
+  users.find(({ id }) => id === stranger).team_id = SIBLING_TEAM_ID;
+  const namesake = { id: 'C0NAMESAKE', name: 'alerts', is_private: false, is_member: false };
+  channels.push({ ...namesake, context_team_id: SIBLING_TEAM_ID });
+  const approvers = `${GROUPS.onCall},${outsider}`;
+  const env = { ...options.env, UNSTICK_CHANNEL: '#alerts', UNSTICK_APPROVERS: approvers };
+  await start({ env });
+  const posted = await card(/Lock cart/);
+
+  expect((await ask('', stranger)).plainText).toMatch(/Lock cart/);
+  for (const user of [guest, outsider])
+    expect((await ask('', user)).plainText).toMatch(/only full members/);
+  for (const user of [stranger, outsider]) {
+    await slack.click(user, posted, 'Approve');
+    await told(user, /not an approver/);
+  }
+  expect((await slack.openHome(onCall)).plainText).toMatch(/your approval\n.*Lock cart/);
+  await slack.click(onCall, posted, 'Approve');
+  await says(posted, /Resolved/);
+  // The group is looked for in the wrong workspace only once.
+  expect(slack.rejections.splice(0)).toMatchObject([{ error: 'no_such_subteam' }]);
+
+  channels.at(-1).is_member = true;
+  await expect(start({ env })).rejects.toThrow(/#alerts in several workspaces/);
 });
 
 it('refuses when membership cannot be looked up, and works again when it can', async () => {

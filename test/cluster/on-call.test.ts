@@ -63,6 +63,46 @@ it('does not call Resolved what has only been annotated to be ignored', async ()
   expect((await says(posted, /Ignored|Resolved/)).plainText).not.toMatch(/Resolved|Cleared/);
 });
 
+it('says that a removed cluster is no longer watched, and leaves the rest of a sharded fleet', async () => {
+  await locks.hold('shop/cart', 'low');
+  const named = (...names) => names.map((name) => ({ name }));
+  const { slack, card, says, told, bot, start, options } = await locks.run({
+    config: { clusters: named('main', 'idle', 'elsewhere', 'removed') },
+  });
+  const [idle, elsewhere, removed] = await Promise.all(
+    ['idle', 'elsewhere', 'removed'].map((name) =>
+      card(new RegExp(`${name} · [^]*Dry run passed`)),
+    ),
+  );
+  const worker = (clusters, ...args) =>
+    start({ config: { ...options.config, clusters }, args: [...options.args, ...args] });
+  await worker(named('elsewhere'), '--roles', 'checks');
+  await bot.stop('SIGTERM');
+  await worker(named('main', 'idle'), '--clusters', 'main');
+
+  const marked = await says(removed, /No longer watched · removed/);
+  expect(marked.plainText).not.toMatch(/Resolved|Cleared/);
+  expect([...marked.buttons, ...marked.options]).toEqual([]);
+  await slack.click(onCall, removed, 'Approve');
+  await told(onCall, /removed is no longer watched/);
+
+  await worker(named('removed'), '--roles', 'checks');
+  expect((await says(removed, /^\*🔵/)).buttons).toContain('Approve');
+  for (const other of [idle, elsewhere])
+    expect(JSON.stringify([slack.message(other), slack.thread(other)])).not.toMatch(/watched/);
+  expect(slack.messages()).toHaveLength(4);
+});
+
+it('marks the card of a removed cluster even if its record is lost too', async () => {
+  await locks.hold('shop/cart', 'low');
+  const { card, says, bot, start, options } = await locks.run();
+  const posted = await card(/Lock cart/);
+  await bot.stop('SIGTERM');
+  await locks.forget(options, '*');
+  await start({ env: { UNSTICK_CLUSTER: 'renamed' } });
+  expect((await says(posted, /its cluster is no longer watched/)).buttons).toEqual([]);
+});
+
 it('posts nothing under a silence or an ignore annotation, and posts when the silence ends', async () => {
   const { slack, card, ask } = await locks.run();
   const added = await ask('SILENCE `ns=shop` for 2 hours “load test”');

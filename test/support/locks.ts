@@ -1,3 +1,4 @@
+import { Redis } from 'ioredis';
 import { fileURLToPath } from 'node:url';
 import { afterAll, afterEach, beforeAll } from 'vitest';
 import { BARE, namespace, ref, startCluster } from '../../sandbox/cluster/index.ts';
@@ -38,6 +39,13 @@ export function useLocks() {
     stateOf: async (path) => (await cluster.client.get(at(path))).metadata.labels.lock,
     run: (options = {}) =>
       runBot({ cluster, redis, ...options, args: ['--playbooks', LOCK_PLAYBOOKS] }),
+    /** Deletes the keys of a bot's that match these patterns, as their expiry would. */
+    async forget({ config }, ...patterns) {
+      const client = new Redis(redis.url);
+      for (const pattern of patterns)
+        await client.del(await client.keys(`{${config.redis.prefix}}:${pattern}`));
+      client.disconnect();
+    },
     get redis() {
       return redis;
     },

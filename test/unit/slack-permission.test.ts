@@ -24,7 +24,7 @@ function contextWith(incident, config = { approvers: 'U1' }) {
   return {
     audited,
     people,
-    fleet: [],
+    fleet: ['prod'],
     settings: { routes: new Routes(configFile.parse(config)) },
     incidents: {
       get: async () => structuredClone(incident),
@@ -33,7 +33,7 @@ function contextWith(incident, config = { approvers: 'U1' }) {
     database: { record: async ({ text }) => audited.push(text) },
     brakes: { frozen: async () => undefined },
     asker: { ask: async () => {} },
-    queues: { remediate() {}, notify() {} },
+    queues: { remediate() {}, notify() {}, check() {} },
   };
 }
 

@@ -120,4 +120,13 @@ it('does not call a digest Resolved while one of its incidents is still stuck', 
     ).text;
   expect(closed('resolved', 'resolved')).toMatch(/Resolved/);
   expect(closed('resolved', 'merged')).not.toMatch(/resolved/i);
+  expect(digest([{ ...incidentWith(), unwatchedAt: NOW }], []).text).toMatch(/^Closed/);
+});
+
+it('does not promise to restore a temporary change in a cluster that is no longer watched', () => {
+  const run = { title: 'Relax it', state: 'watching', temporary: {}, approvals: [], writes: [] };
+  const incident = { ...incidentWith(), unwatchedAt: NOW, runs: [run] };
+  const shown = JSON.stringify(card(incident, { now: NOW, mention: [] }));
+  expect(shown).toMatch(/Not restored:. Relax it.*unstick.io\/restore/);
+  expect(shown).not.toMatch(/restores itself|Watching/);
 });

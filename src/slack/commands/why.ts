@@ -1,10 +1,7 @@
 import type { Explanation, Query } from '../../assessment/why.ts';
 import { messageOf, UserError } from '../../errors.ts';
-import type { AskedAbout } from '../../incidents/incident.ts';
 import { listed } from '../../text/phrases.ts';
 import type { SlackContext } from '../context.ts';
-import type { Sender } from '../people.ts';
-import { requireApprover } from '../permission.ts';
 import { actions, type Block, button, fitting, section, small } from '../views/blocks.ts';
 import { chainLine, evidence, warningsOf, whyLines } from '../views/finding.ts';
 import { code, plain } from '../views/text.ts';
@@ -118,33 +115,4 @@ async function told(
     ),
     ...foot,
   ];
-}
-
-/** Opens an incident for what `why` found, so that its fixes take the same road as any other. */
-export async function adopt(sender: Sender, value: string, context: SlackContext): Promise<string> {
-  await requireApprover({ sender, what: 'post a card' }, context);
-  const { cluster, ...about } = JSON.parse(value) as AskedAbout & { cluster: string };
-  if (!context.fleet.includes(cluster)) throw new UserError(`There is no cluster "${cluster}".`);
-  const text = `Asked for a card about ${about.subject}.`;
-  await context.database.record({
-    at: new Date().toISOString(),
-    action: 'card-asked',
-    by: [sender.id],
-    cluster,
-    text,
-  });
-  await context.asker.ask(cluster, 'check', { adopt: about });
-
-  const incident = (await context.incidents.open([cluster])).find(({ subjects }) =>
-    subjects.includes(about.subject),
-  );
-  if (!incident) {
-    const [status] = await context.statuses.of([cluster]);
-    return status?.unreachableSince
-      ? 'The cluster cannot be read just now, so there is no card. Try again.'
-      : 'It is no longer waiting, so there is no card.';
-  }
-  return incident.silence
-    ? `It is incident ${incident.id}, but silence ${incident.silence.id} holds its card back.`
-    : `It is incident ${incident.id}. Its card has the fixes.`;
 }

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Entry, Incident } from '../../incidents/incident.ts';
+import { type Entry, type Incident, isFollowed } from '../../incidents/incident.ts';
 import { MINUTE } from '../../text/duration.ts';
 import type { SlackContext } from '../context.ts';
 import { card, headline } from '../views/card.ts';
@@ -25,7 +25,7 @@ export class Courier {
 
   async showCard(incident: Incident, placement: Placement): Promise<void> {
     const { settings, placements } = this.context;
-    const { id, cluster, finding, facets, state } = incident;
+    const { id, cluster, finding, facets } = incident;
     const thread = placement.digest && (await this.#showDigest(placement.digest)).ts;
     const mention = placement.mention ? settings.routes.for(facets).mention : [];
     const message = card(incident, {
@@ -33,7 +33,7 @@ export class Courier {
       mention,
       inDigest: placement.digest !== undefined,
     });
-    const tag = { id, open: state === 'open', cluster, cause: finding.key };
+    const tag = { id, open: isFollowed(incident), cluster, cause: finding.key };
     await this.#show(
       `card:${id}`,
       placement,
@@ -47,13 +47,13 @@ export class Courier {
   }
 
   async tellThread(incident: Incident, placement: Placement): Promise<void> {
-    const { id, finding, history, state, snoozed, silence } = incident;
+    const { id, finding, history, snoozed, silence } = incident;
     const { posted, generation, digest } = placement;
     if (!posted) return;
     const to = { channel: posted.channel, thread: placement.thread ?? posted.ts };
     const save = (): Promise<void> => this.context.placements.save(id, placement);
 
-    if (!digest && state === 'open' && placement.evidenceOf !== finding.key) {
+    if (!digest && isFollowed(incident) && placement.evidenceOf !== finding.key) {
       const reply = evidenceReply(incident);
       if (reply.blocks.length > 0)
         await this.poster.postOnce(`evidence:${id}:${generation}:${finding.key}`, to, reply);
@@ -70,7 +70,7 @@ export class Courier {
       const [first] = untold;
       if (!first) break;
       if (isReminder(first)) {
-        if (state === 'open') await this.#remind(incident, first, to, digest);
+        if (isFollowed(incident)) await this.#remind(incident, first, to, digest);
         placement.told = first.number;
       } else {
         const nextReminder = untold.findIndex(isReminder);
@@ -122,7 +122,7 @@ export class Courier {
     const digest = await placements.digest(id);
     if (!digest) return { subject: '' };
     const members = await incidents.getMany(digest.members);
-    const tag = { id, open: members.some(({ state }) => state === 'open') };
+    const tag = { id, open: members.some(isFollowed) };
     await this.#show(
       `digest:${id}`,
       digest,

@@ -10,6 +10,7 @@ import { Orphans } from './orphans.ts';
 import { Later } from './pace.ts';
 import type { Placement } from './placements.ts';
 import { Poster } from './poster.ts';
+import { markUnwatched } from './unwatched.ts';
 
 /** Every change asks for a pass at once. This is for a request that was lost. */
 const SWEEP_MS = 5 * SECOND;
@@ -24,6 +25,7 @@ export function notifyDuty(channels: ReadonlyMap<string, string>, context: Slack
     scheduled: { job: 'notify', everyMs: SWEEP_MS },
     handlers: {
       async notify() {
+        await markUnwatched(context);
         await notify(
           await due(channels, orphans, context),
           new Courier(poster, context),

@@ -8,6 +8,7 @@ import type { SlackContext } from '../context.ts';
 import { section, small } from '../views/blocks.ts';
 import { type Arrival, type Digest, type Placement, set } from './placements.ts';
 import type { Destination, Poster } from './poster.ts';
+import { isWatched, patienceWithChecks } from './unwatched.ts';
 import type { Tag } from './wire.ts';
 
 interface Orphan extends Tag {
@@ -25,9 +26,6 @@ const LATELY_MS = 10 * MINUTE;
 const MOST_PAGES = 10;
 /** How long alerts wait for a channel's history after Redis is lost. */
 const PATIENCE_MS = 20 * SECOND;
-/** By then a cause that is still there has been found again. */
-const CHECKS_TO_WAIT = 8;
-const SOONEST_MS = 15 * SECOND;
 
 export class Orphans {
   readonly #failingSince = new Map<string, number>();
@@ -60,10 +58,10 @@ export class Orphans {
       try {
         const orphans = await this.#of(channel, false);
         for (const orphan of orphans) {
-          if (orphan.settled || !(await this.#isForgone(orphan, orphans))) continue;
+          const ending = !orphan.settled && (await this.#endingOf(orphan, orphans));
+          if (!ending) continue;
           const text = `❔ No longer followed: ${orphan.headline}`;
-          const why =
-            'My records were lost, and I do not find this cause now. `/unstick` lists what is stuck.';
+          const why = `My records were lost, and ${ending}. \`/unstick\` lists what is stuck.`;
           const message = { text, blocks: [...section(text), ...small(why)] };
           await this.poster.edit(`lost:${orphan.id}`, { channel, ts: orphan.ts }, message);
           orphan.settled = true;
@@ -75,12 +73,21 @@ export class Orphans {
     }
   }
 
-  async #isForgone({ id, cluster, foundAt }: Orphan, all: readonly Orphan[]): Promise<boolean> {
-    const { statuses, settings } = this.context;
-    if (cluster === undefined)
-      return all.every(({ parent, settled }) => parent?.id !== id || settled);
-    const [status] = await statuses.of([cluster]);
-    return (status?.seenAt ?? 0) - foundAt > Math.max(CHECKS_TO_WAIT * settings.every, SOONEST_MS);
+  /** Why a card is given up. Undefined while an incident may still come back for it. */
+  async #endingOf(
+    { id, cluster, foundAt }: Orphan,
+    all: readonly Orphan[],
+  ): Promise<string | undefined> {
+    const { context } = this;
+    if (cluster === undefined) {
+      const isEmpty = all.every(({ parent, settled }) => parent?.id !== id || settled);
+      return isEmpty ? 'I follow none of these now' : undefined;
+    }
+    const due = foundAt + patienceWithChecks(context);
+    const [status] = await context.statuses.of([cluster]);
+    if ((status?.seenAt ?? 0) > due) return 'I do not find this cause now';
+    const isLeft = Date.now() > due && !(await isWatched(cluster, context));
+    return isLeft ? 'its cluster is no longer watched' : undefined;
   }
 
   async #handOver(orphan: Orphan, arrival: Arrival, channel: string, all: Orphan[]): Promise<void> {
@@ -141,11 +148,11 @@ export class Orphans {
   }
 
   async #search(where: Destination, since: number, parent?: Orphan['parent']): Promise<Orphan[]> {
-    const { placements, fleet } = this.context;
+    const { placements } = this.context;
     const found: Orphan[] = [];
     for await (const { ts, text = '', metadata } of this.poster.own(where, since, MOST_PAGES)) {
       const { id, open, cluster, cause } = metadata?.event_payload ?? {};
-      if (!id || !open || ts === parent?.ts || (cluster && !fleet.includes(cluster))) continue;
+      if (!id || !open || ts === parent?.ts) continue;
       const [record] = cluster ? await placements.of([id]) : [await placements.digest(id)];
       if (record) continue;
       found.push({ id, open, cluster, cause, ts, parent, headline: text, foundAt: Date.now() });

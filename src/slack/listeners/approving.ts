@@ -10,16 +10,21 @@ import {
   ownApproval,
 } from '../../incidents/decisions.ts';
 import type { Incident } from '../../incidents/incident.ts';
-import { offerIn, routeDeciding, standingOf, ticketFor } from '../../incidents/standing.ts';
+import { offerIn, standingOf, ticketFor } from '../../incidents/standing.ts';
+import type { Write } from '../../remedies/writes/registry.ts';
 import { unmangled } from '../commands/typed.ts';
 import type { SlackContext } from '../context.ts';
 import type { Sender } from '../people.ts';
-import { type Attempt, refuse, requireListed } from '../permission.ts';
+import { type Attempt, refuse } from '../permission.ts';
 import { approvalDialog, FIELDS, nameToType, noticeDialog, VALUE_DIALOG } from '../views/dialog.ts';
 import { needsDialog } from '../views/fixes.ts';
-import { decide, incidentFor } from './request.ts';
+import { attemptOn, decide, type IncidentAttempt, requireDecider } from './request.ts';
 
-type Permitted = Attempt & { incident: Incident };
+const APPROVING = 'approve this fix';
+
+function writesOn(ticket: string, incident: Incident): Write[] {
+  return offerIn(incident, ticket)?.plan?.writes ?? [];
+}
 
 /** Refuses anyone who is not an approver for the objects that the ticket's plan would change. */
 export async function permitted(
@@ -27,15 +32,9 @@ export async function permitted(
   ticket: string,
   what: string,
   context: SlackContext,
-): Promise<Permitted> {
-  const incident = await incidentFor(ticket, context);
-  const writes = offerIn(incident, ticket)?.plan?.writes ?? [];
-  const attempt = { sender, what, incident };
-  await requireListed(
-    attempt,
-    routeDeciding(incident.facets, writes, context.settings.routes).approvers,
-    context,
-  );
+): Promise<IncidentAttempt> {
+  const attempt = await attemptOn(ticket, { sender, what }, context);
+  await requireDecider(attempt, writesOn(ticket, attempt.incident), context);
   return attempt;
 }
 
@@ -50,7 +49,7 @@ export async function clickApprove(
   ticket: string,
   context: SlackContext,
 ): Promise<ModalView | undefined> {
-  const attempt = await permitted(sender, ticket, 'approve this fix', context);
+  const attempt = await permitted(sender, ticket, APPROVING, context);
   await requireThawed(attempt, context);
   const offer = openOffer(attempt.incident, ticket, Date.now());
   if (typeof offer === 'string') return refuse(attempt, offer, context);
@@ -87,7 +86,8 @@ export async function submit(
   const ticket = view.private_metadata;
   const typed = (id: string): string | undefined =>
     view.state.values[id]?.[id]?.value?.trim() ?? undefined;
-  const incident = await incidentFor(ticket, context);
+  const attempt = await attemptOn(ticket, { sender, what: APPROVING }, context);
+  const { incident } = attempt;
   const offer = offerIn(incident, ticket);
 
   const value = typed(FIELDS.value);
@@ -115,7 +115,7 @@ export async function submit(
   }
 
   async function finish(): Promise<undefined> {
-    const attempt = await permitted(sender, ticket, 'approve this fix', context);
+    await requireDecider(attempt, writesOn(ticket, incident), context);
     await requireThawed(attempt, context);
     if (!isAsShown) {
       const why = openOffer(incident, ticket, Date.now());
@@ -139,5 +139,5 @@ async function planWith(
     context,
   );
   await context.asker.ask(attempt.incident.cluster, 'check', {});
-  return currentDialog(await incidentFor(ticket, context), ticket);
+  return currentDialog((await attemptOn(ticket, attempt, context)).incident, ticket);
 }

@@ -2,19 +2,25 @@ import type { App, BlockAction } from '@slack/bolt';
 import type { ModalView } from '@slack/types';
 import { acknowledge, snooze } from '../../incidents/attention.ts';
 import { deny, offerAgain, undo } from '../../incidents/decisions.ts';
-import type { Incident } from '../../incidents/incident.ts';
-import { routeDeciding } from '../../incidents/standing.ts';
 import { runCommand } from '../commands/run.ts';
-import { adopt } from '../commands/why.ts';
 import type { SlackContext } from '../context.ts';
 import type { Sender } from '../people.ts';
-import { type Attempt, requireListed, requireMember } from '../permission.ts';
+import { requireListed, requireMember } from '../permission.ts';
 import type { ActionId, Block } from '../views/blocks.ts';
 import { SNOOZES } from '../views/card.ts';
 import { detailsDialog } from '../views/dialog.ts';
 import { plain } from '../views/text.ts';
+import { adopt } from './adopt.ts';
 import { clickApprove, currentDialog, permitted, requireThawed } from './approving.ts';
-import { acknowledgeAfter, apologyFor, decide, incidentFor, senderOf } from './request.ts';
+import {
+  acknowledgeAfter,
+  apologyFor,
+  attemptOn,
+  decide,
+  type IncidentAttempt,
+  requireDecider,
+  senderOf,
+} from './request.ts';
 
 /** A dialog to open, words for the sender alone, or a new page for the private message clicked in. */
 type Outcome = { dialog?: ModalView; say?: string; replace?: Block[] } | void;
@@ -27,15 +33,11 @@ async function attending(
   value: string,
   what: string,
   context: SlackContext,
-): Promise<Attempt & { incident: Incident }> {
-  const incident = await incidentFor(value, context);
-  const { approvers, mention, escalateTo } = context.settings.routes.for(incident.facets);
-  await requireListed(
-    { sender, what, incident },
-    [...approvers, ...mention, ...escalateTo],
-    context,
-  );
-  return { sender, what, incident };
+): Promise<IncidentAttempt> {
+  const attempt = await attemptOn(value, { sender, what }, context);
+  const { approvers, mention, escalateTo } = context.settings.routes.for(attempt.incident.facets);
+  await requireListed(attempt, [...approvers, ...mention, ...escalateTo], context);
+  return attempt;
 }
 
 const turnPage: Handler = async (sender, text, context) => ({
@@ -68,18 +70,9 @@ const handlers: Record<ActionId, Handler> = {
 
   async undo(sender, value, context) {
     const [, runId = ''] = value.split(':');
-    const attempt = {
-      sender,
-      what: 'undo this change',
-      incident: await incidentFor(value, context),
-    };
-    const { facets, runs } = attempt.incident;
-    const writes = runs.find(({ id }) => id === runId)?.writes.map(({ write }) => write) ?? [];
-    await requireListed(
-      attempt,
-      routeDeciding(facets, writes, context.settings.routes).approvers,
-      context,
-    );
+    const attempt = await attemptOn(value, { sender, what: 'undo this change' }, context);
+    const run = attempt.incident.runs.find(({ id }) => id === runId);
+    await requireDecider(attempt, run?.writes.map(({ write }) => write) ?? [], context);
     await requireThawed(attempt, context);
     await decide(attempt, (incident, signature) => undo(incident, runId, signature), context);
   },
@@ -100,9 +93,11 @@ const handlers: Record<ActionId, Handler> = {
   },
 
   async check(sender, id, context) {
-    await requireMember({ sender, what: 'check again' }, context);
-    await context.asker.ask((await incidentFor(id, context)).cluster, 'check', {});
-    const { state, clearing, hidden, mergedInto } = await incidentFor(id, context);
+    const attempt = await attemptOn(id, { sender, what: 'check again' }, context);
+    await requireMember(attempt, context);
+    await context.asker.ask(attempt.incident.cluster, 'check', {});
+    const { state, clearing, hidden, mergedInto } = (await attemptOn(id, attempt, context))
+      .incident;
     if (mergedInto) return { say: `This is now part of incident ${mergedInto}. Follow that card.` };
     if (state === 'ignored')
       return { say: 'It is annotated to be ignored, or its playbook is off.' };
@@ -113,8 +108,9 @@ const handlers: Record<ActionId, Handler> = {
   },
 
   async details(sender, id, context) {
-    await requireMember({ sender, what: 'show details' }, context);
-    return { dialog: detailsDialog(await incidentFor(id, context)) };
+    const attempt = await attemptOn(id, { sender, what: 'show details' }, context);
+    await requireMember(attempt, context);
+    return { dialog: detailsDialog(attempt.incident) };
   },
 
   adopt: async (sender, value, context) => ({ say: await adopt(sender, value, context) }),

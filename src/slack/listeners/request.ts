@@ -1,11 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UserError } from '../../errors.ts';
 import type { Incident, Signature } from '../../incidents/incident.ts';
-import { incidentIn } from '../../incidents/standing.ts';
+import { incidentIn, routeDeciding } from '../../incidents/standing.ts';
+import type { Write } from '../../remedies/writes/registry.ts';
 import { SECOND } from '../../text/duration.ts';
 import type { SlackContext } from '../context.ts';
+import { isWatched } from '../delivery/unwatched.ts';
 import type { Sender } from '../people.ts';
-import { type Attempt, refuse } from '../permission.ts';
+import { type Attempt, refuse, requireListed } from '../permission.ts';
 
 /** A click and a dialog's submission name their sender alike. */
 export function senderOf(body: {
@@ -20,19 +22,39 @@ function signatureOf({ id, name }: Sender): Signature {
   return { by: { id, name }, at: Date.now() };
 }
 
-/** `value` is a button's value, which starts with an incident's id. */
-export async function incidentFor(value: string, { incidents }: SlackContext): Promise<Incident> {
-  const incident = await incidents.get(incidentIn(value));
-  if (!incident)
-    throw new UserError(
-      'I no longer have a record of this incident. `/unstick` lists the current ones.',
-    );
-  return incident;
+export interface IncidentAttempt extends Attempt {
+  incident: Incident;
+}
+
+const NO_RECORD = 'I no longer have a record of this incident. `/unstick` lists the current ones.';
+
+/** `value` is a button's value, which starts with an incident's id. Refuses if nothing can be done about it. */
+export async function attemptOn(
+  value: string,
+  asked: Attempt,
+  context: SlackContext,
+): Promise<IncidentAttempt> {
+  const id = incidentIn(value);
+  const incident = await context.incidents.get(id);
+  if (!incident) return refuse({ ...asked, incident: { id } }, NO_RECORD, context);
+  const attempt = { ...asked, incident };
+  if (await isWatched(incident.cluster, context)) return attempt;
+  return refuse(attempt, `Cluster ${incident.cluster} is no longer watched.`, context);
+}
+
+/** Refuses anyone who is not an approver for the objects that the writes change. */
+export function requireDecider(
+  attempt: IncidentAttempt,
+  writes: readonly Write[],
+  context: SlackContext,
+): Promise<void> {
+  const { approvers } = routeDeciding(attempt.incident.facets, writes, context.settings.routes);
+  return requireListed(attempt, approvers, context);
 }
 
 /** Stores a decision, which returns why it cannot be taken if it cannot, and sets the workers going. */
 export async function decide(
-  attempt: Attempt & { incident: Incident },
+  attempt: IncidentAttempt,
   decision: (incident: Incident, signature: Signature) => string | undefined | void,
   context: SlackContext,
 ): Promise<void> {
@@ -40,7 +62,7 @@ export async function decide(
   const updated = await context.incidents.update(id, (incident) =>
     decision(incident, signatureOf(attempt.sender)),
   );
-  const refusal = updated ? updated.result : 'I no longer have a record of this incident.';
+  const refusal = updated ? updated.result : NO_RECORD;
   if (refusal) await refuse(attempt, refusal, context);
   context.queues.remediate(cluster);
   context.queues.notify();

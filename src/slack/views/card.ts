@@ -1,6 +1,6 @@
 import type { StaticSelect } from '@slack/types';
 import { isFlapping } from '../../incidents/closing.ts';
-import type { Incident } from '../../incidents/incident.ts';
+import { type Incident, isFollowed } from '../../incidents/incident.ts';
 import { formatDuration, HOUR, MINUTE } from '../../text/duration.ts';
 import { plural } from '../../text/phrases.ts';
 import {
@@ -21,7 +21,7 @@ import {
   whereLine,
   whyLines,
 } from './finding.ts';
-import { offerParts, runParts } from './fixes.ts';
+import { leftBehind, offerParts, runParts } from './fixes.ts';
 import { ago, at, code, link, mention, mentions, plain } from './text.ts';
 
 export const SNOOZES = new Map([
@@ -39,9 +39,10 @@ export interface CardOptions {
 }
 
 /** The mark, the cluster and the title, without markup of its own. */
-export function headline({ state, cluster, finding, openedAs }: Incident): string {
+export function headline(incident: Incident): string {
+  const { state, cluster, finding, openedAs } = incident;
   const mark = {
-    open: SEVERITY_MARKS[finding.severity],
+    open: isFollowed(incident) ? SEVERITY_MARKS[finding.severity] : '❔ No longer watched ·',
     resolved: '✅ Resolved ·',
     merged: '↪️ Merged ·',
     ignored: '🔕 Ignored ·',
@@ -50,7 +51,7 @@ export function headline({ state, cluster, finding, openedAs }: Incident): strin
 }
 
 export function card(incident: Incident, options: CardOptions): Message {
-  if (incident.state !== 'open') return { text: headline(incident), blocks: closedCard(incident) };
+  if (!isFollowed(incident)) return { text: headline(incident), blocks: closedCard(incident) };
   const { finding } = incident;
   const called = mentions(options.mention);
   const top = section(
@@ -90,13 +91,18 @@ function openCard(incident: Incident, top: Block[], { now, inDigest }: CardOptio
 }
 
 function closedCard(incident: Incident): Block[] {
-  const { id, state, finding, closedAt = 0, mergedInto } = incident;
-  const ending = mergedInto
-    ? `Still stuck, for the same cause as ${code(mergedInto)}`
-    : `${state === 'ignored' ? 'No longer followed since' : 'Cleared'} ${at(closedAt)}, after ${formatDuration(closedAt - Date.parse(finding.since))}`;
-  const head = [...section(`*${headline(incident)}*`), ...small(...whyLines(finding))];
-  const foot = small(`${ending} · ${code(id)}`);
-  return [...head, ...fitting(runParts(incident), [...head, ...foot]), ...foot];
+  const head = [...section(`*${headline(incident)}*`), ...small(...whyLines(incident.finding))];
+  const foot = small(`${endingOf(incident)} · ${code(incident.id)}`);
+  const runs = incident.unwatchedAt === undefined ? runParts(incident) : leftBehind(incident);
+  return [...head, ...fitting(runs, [...head, ...foot]), ...foot];
+}
+
+function endingOf({ state, finding, closedAt = 0, mergedInto, unwatchedAt }: Incident): string {
+  if (unwatchedAt !== undefined)
+    return `The cluster is not in my configuration as of ${at(unwatchedAt)}. This may still be stuck`;
+  if (mergedInto) return `Still stuck, for the same cause as ${code(mergedInto)}`;
+  const lasted = formatDuration(closedAt - Date.parse(finding.since));
+  return `${state === 'ignored' ? 'No longer followed since' : 'Cleared'} ${at(closedAt)}, after ${lasted}`;
 }
 
 function statusLines(incident: Incident): (string | false | undefined)[] {

@@ -1,4 +1,4 @@
-import { bySeverity, type Incident } from '../../incidents/incident.ts';
+import { bySeverity, type Incident, isFollowed } from '../../incidents/incident.ts';
 import { SEVERITIES } from '../../playbooks/schema.ts';
 import { plural } from '../../text/phrases.ts';
 import { type Message, section, small } from './blocks.ts';
@@ -8,9 +8,9 @@ import { mentions } from './text.ts';
 const LINES_SHOWN = 10;
 
 export function digestHeadline(members: readonly Incident[]): string {
-  const open = members.filter(({ state }) => state === 'open');
-  // One that was merged or ignored is still stuck.
-  const allCleared = members.every(({ state }) => state === 'open' || state === 'resolved');
+  const open = members.filter(isFollowed);
+  // One that was merged, ignored or left unwatched may still be stuck.
+  const allCleared = members.every((one) => isFollowed(one) || one.state === 'resolved');
   if (open.length === 0)
     return `${allCleared ? '✅ Resolved' : 'Closed'} · ${plural(members.length, 'incident')} that came at once`;
   const counts = SEVERITIES.map((severity) => [
@@ -24,7 +24,7 @@ export function digestHeadline(members: readonly Incident[]): string {
 
 /** Stands in the channel for a storm. Each incident's own card is in its thread. */
 export function digest(members: readonly Incident[], mention: readonly string[]): Message {
-  const open = members.filter(({ state }) => state === 'open').sort(bySeverity);
+  const open = members.filter(isFollowed).sort(bySeverity);
   const called = open.length > 0 ? mentions(mention) : '';
   const rest = open.length > LINES_SHOWN ? `${open.length - LINES_SHOWN} more are open. ` : '';
   return {

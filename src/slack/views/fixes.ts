@@ -2,9 +2,10 @@ import { approverIds, type Incident, type Run } from '../../incidents/incident.t
 import { canUndo, type Standing, standingOf, ticketFor } from '../../incidents/standing.ts';
 import { canBeUndone, type Offer } from '../../assessment/offers.ts';
 import type { Plan } from '../../remedies/remedy.ts';
+import { RESTORE_ANNOTATION } from '../../remedies/temporary.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { actions, type Block, button, label, section, small } from './blocks.ts';
-import { at, fenced, mention, mentions, plain } from './text.ts';
+import { at, code, fenced, mention, mentions, plain } from './text.ts';
 
 const RUNS_SHOWN = 3;
 const DIFF_ON_CARD = 700;
@@ -94,6 +95,17 @@ export function runParts(incident: Incident): Block[][] {
       ...section(runLine(run), temporaryLine(run)),
       ...actions(canUndo(incident, run) && undoButton(incident, run)),
     ]);
+}
+
+/** The temporary changes in a cluster that no worker has. */
+export function leftBehind({ runs }: Incident): Block[][] {
+  return runs
+    .filter(({ temporary }) => temporary)
+    .map(({ title }) =>
+      section(
+        `⚠️ *Not restored:* ${plain(title, 250)}. The object's ${code(RESTORE_ANNOTATION)} annotation has the old values.`,
+      ),
+    );
 }
 
 function runLine(run: Run): string {
