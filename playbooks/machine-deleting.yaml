@@ -63,6 +63,16 @@ causes:
         command: kubectl get pdb -A
     remedies: [skip-drain]
 
+  completion-reported:
+    why: >-
+      The drain of Machine {{ name }} waits for pods that are marked wait-completed. Cluster API
+      reports: {{ report }}.
+    end: wait-completed
+    for: 1h
+    steps:
+      - text: Ask the pods' owners whether they can be interrupted now
+        command: kubectl get pods -A --field-selector spec.nodeName={{ node }}
+
   machine-awaits-detach:
     why: >-
       Machine {{ name }} has drained, and waits for {{ size(volumes) == 1 ? "volume" : "volumes" }}
@@ -119,6 +129,17 @@ causes:
         command: kubectl get pods -A -l cluster.x-k8s.io/provider
     warnings:
       - Removing a provider's finalizer orphans the VM, which may keep running and keep its address.
+
+  address-not-released:
+    why: >-
+      Its IPAddressClaim {{ name }} is stuck deleting, held by the finalizer {{ finalizers }}, so the
+      address is not released{{ pool == null ? "" : " to IP pool " + pool }}.
+    end: address not released
+    steps:
+      - text: Read the IPAM provider's log, and check that the claim's pool and Cluster still exist
+        command: kubectl describe ipaddressclaim {{ name }} -n {{ ns }}
+    warnings:
+      - Removing the claim's finalizer leaks its address, or gives it out again while a VM has it.
 
   machine-deletion-stalled:
     why: >-

@@ -9,9 +9,20 @@ symptoms:
     title: '{{ kind }} {{ name }} cannot make its Machines'
     severity: warning
     for: 20m
+  machine-pool-failing:
+    title: MachinePool {{ name }} cannot make its nodes
+    severity: warning
+    for: 20m
+  cluster-not-updated:
+    title: Changes to Cluster {{ name }} are not applied
+    severity: warning
+    for: 30m
 causes:
   machine-creation-fails:
-    why: '{{ kind }} {{ name }} has {{ have }} of {{ wanted }} Machines, and fails to make more. {{ report }}.'
+    why: >-
+      {{ kind }} {{ name }}
+      {{ have < wanted ? "has " + string(have) + " of " + string(wanted) + " Machines, and fails to make more" : "fails to roll out new Machines" }}.
+      {{ report }}. {{ size(templates) > 0 ? "It refers to" : "" }} {{ templates }}{{ size(templates) > 0 ? "." : "" }}
     end: Machines not made
     steps:
       - text: Check that the templates which it names exist and are valid
@@ -31,6 +42,15 @@ causes:
     steps:
       - text: See which of its parts exist, and mend what the error names
         command: clusterctl describe cluster {{ name }} -n {{ ns }} --show-conditions all
+
+  topology-fails:
+    why: >-
+      The topology of Cluster {{ name }} cannot be computed or applied from its ClusterClass, so it is
+      neither upgraded nor scaled. It reports {{ report }}.
+    end: topology not reconciled
+    steps:
+      - text: Mend the variable, patch, template or extension that the error names
+        command: kubectl describe clusters.cluster.x-k8s.io {{ name }} -n {{ ns }}
 
   cluster-infrastructure-pending:
     why: It gets no VM until the cluster's own infrastructure is ready.

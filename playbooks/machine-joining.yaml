@@ -97,8 +97,9 @@ causes:
   control-plane-component-down:
     why: 'A control-plane component fails its preflight check: {{ report }}.'
     end: component unhealthy
+    for: 5m
     steps:
-      - text: In the workload cluster, read the log of the static pod that is failing
+      - text: In the workload cluster, check the node and read the log of the static pod that it names
         command: kubectl get pods -n kube-system -l tier=control-plane -o wide
 
   etcd-member-orphaned:

@@ -25,6 +25,8 @@ causes:
         when: size(changes) > 0
       - text: Add a node before the drain
         when: size(changes) == 0
+      - text: If the rollout adds a node first, as Cluster API does by default, check again with --surge
+        when: maySurge
 
   replacement-preempts:
     why: >-
@@ -77,8 +79,8 @@ causes:
 
   protection-runs-out:
     why: >-
-      Pod {{ name }} is marked {{ mark }}. {{ keeper }} waits for it for the pool's
-      terminationGracePeriod of {{ limit }}, and then deletes it.
+      Pod {{ name }} is marked {{ mark }}. {{ keeper }} waits for it until the drain's time limit
+      of {{ limit }}, and then deletes it.
     steps: *ask-owners
 
   drain-needs-kubelet:
@@ -105,6 +107,23 @@ causes:
     steps:
       - text: Unless it is paused for this upgrade on purpose, find out who paused it, and why
         command: oc get machineconfigpool {{ name }} -o yaml --show-managed-fields
+
+  config-pool-nodes-out:
+    why: >-
+      {{ out }} {{ size(out) == 1 ? "is" : "are" }} cordoned or not Ready. Each such node counts against
+      the maxUnavailable of pool {{ name }}, which is {{ limit }}, and at that limit no node is updated.
+    end: nodes unavailable
+    steps:
+      - text: Bring the nodes back and uncordon them, or remove them, before the upgrade
+        command: oc get nodes
+
+  hook-unattended:
+    why: >-
+      {{ plural(count, "Machine has", "Machines have") }} the hook {{ hook }}, and cannot be deleted until
+      its owner removes it.
+      {{ pod == null ? "No pod here is named after that owner." : "The owner's pod " + pod + " is not Ready." }}
+    steps:
+      - text: Get the hook's owner running before the upgrade
 
   rollout-paused:
     why: '{{ kind }} {{ name }} has spec.paused set, so a new version is not rolled out to its Machines.'

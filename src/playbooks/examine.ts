@@ -80,7 +80,7 @@ export function examine(snapshot: Snapshot, rules: Rules, asked: readonly Sympto
   });
 }
 
-function trace(
+export function trace(
   symptom: Symptom,
   snapshot: Snapshot,
   { library, stuckAfterMs }: Rules,

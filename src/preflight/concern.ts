@@ -21,6 +21,20 @@ export interface Concern {
   pods: Pod[];
 }
 
+/** A concern about an object that no drain touches. */
+export function concernAbout(
+  object: KubeObject,
+  severity: Severity,
+  title: string,
+  explain: Concern['explain'],
+): Concern {
+  return { severity, title, object, explain, nodes: [], pods: [] };
+}
+
+export function nameOf({ metadata }: KubeObject): string {
+  return metadata.namespace ? `${metadata.namespace}/${metadata.name}` : metadata.name;
+}
+
 export function bySeverity(a: { severity: Severity }, b: { severity: Severity }): number {
   return SEVERITIES.indexOf(a.severity) - SEVERITIES.indexOf(b.severity);
 }
@@ -32,7 +46,12 @@ export class Concerns {
   add(concern: Concern): void {
     const known = this.#byTitle.get(concern.title);
     if (!known) {
-      this.#byTitle.set(concern.title, concern);
+      // The lists grow, and the concern's explanation may still hold the first ones.
+      this.#byTitle.set(concern.title, {
+        ...concern,
+        nodes: [...concern.nodes],
+        pods: [...concern.pods],
+      });
       return;
     }
     const { nodes, pods } = known;

@@ -63,6 +63,7 @@ export function askForAddOns(snapshot: Snapshot): void {
   const needed = [
     ...(isOpenShift ? [ConfigPools] : []),
     ...(groups.length + snapshot.list(Machines).length > 0 ? [Clusters] : []),
+    ...(groups.some(({ status }) => status.replicas) ? [Machines] : []),
     ...[...addressPoolKinds, ControlPlanes, BootstrapTemplates].filter(({ kind }) =>
       referred.has(kind),
     ),

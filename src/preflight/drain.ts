@@ -8,12 +8,12 @@ import type { Concern } from './concern.ts';
 import {
   downConcern,
   hasEmptyDir,
-  keeperOf,
   lateConcern,
   lossConcerns,
   protectionConcern,
   refusalConcern,
 } from './evictions.ts';
+import { getsSurgeNode, isNeverDrained, keeperOf, timeLimitOn } from './keeper.ts';
 import { outcomeOf } from './outcome.ts';
 import { replacementConcerns } from './replacements.ts';
 import type { Target } from './target.ts';
@@ -26,6 +26,8 @@ export function checkDrain(
 ): { pods: number; concerns: Concern[] } {
   const isUpgrade = target.node === undefined;
   const drainer = isUpgrade ? keeperOf(node) : undefined;
+  if (drainer && isNeverDrained(node, snapshot)) return { pods: 0, concerns: [] };
+  const surge = target.surge === true || (isUpgrade && getsSurgeNode(node, snapshot));
   const pods = podsToEvict(node, snapshot, drainer);
   if (pods.length > 0 && isDown(node) && !isOutOfService(node)) {
     return { pods: pods.length, concerns: [downConcern(node, pods)] };
@@ -39,9 +41,20 @@ export function checkDrain(
     ...pods.map((pod) => lateConcern(pod, node, snapshot)),
     ...living.map((pod) => protectionConcern(pod, node, drainer, snapshot)),
     ...living.flatMap((pod) => lossConcerns(pod, node)),
-    ...replacementConcerns(outcomeOf(evictable, node, snapshot, target.surge), isUpgrade),
-  ];
-  return { pods: pods.length, concerns: concerns.filter((concern) => concern !== undefined) };
+    ...replacementConcerns(outcomeOf(evictable, node, snapshot, surge), isUpgrade),
+  ].filter((concern) => concern !== undefined);
+  return {
+    pods: pods.length,
+    concerns: drainer ? concerns.map((one) => withinLimit(one, node, snapshot)) : concerns,
+  };
+}
+
+/** A drain with a time limit cannot stick. It waits that long, and then the pods go with the node. */
+function withinLimit(concern: Concern, node: Node, snapshot: Snapshot): Concern {
+  const limit = concern.severity === 'critical' && timeLimitOn(node, snapshot);
+  if (!limit) return concern;
+  const title = `${concern.title}, until the drain is cut short after ${limit}`;
+  return { ...concern, severity: 'warning', title, mayPass: false };
 }
 
 /** With each flag that kubectl would refuse to start without, and no other. */

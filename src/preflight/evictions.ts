@@ -1,5 +1,4 @@
 /** What can be told about a drain without moving a pod: what refuses to go, and what is lost. */
-import { NODE_POOL_LABEL, NodePools } from '../cluster/objects/karpenter.ts';
 import type { Node } from '../cluster/objects/node.ts';
 import { controllerOf, isReady, namesOf } from '../cluster/objects/object.ts';
 import type { Pod } from '../cluster/objects/pod.ts';
@@ -11,20 +10,11 @@ import type { Drainer } from '../diagnosis/drains/drainers.ts';
 import { DO_NOT_DISRUPT, type Held, holdOn } from '../diagnosis/drains/remaining.ts';
 import { workloadNameOf } from '../diagnosis/owners.ts';
 import type { Severity } from '../playbooks/schema.ts';
-import type { Concern } from './concern.ts';
-
-export function nameOf({ metadata }: { metadata: { name: string; namespace?: string } }): string {
-  return metadata.namespace ? `${metadata.namespace}/${metadata.name}` : metadata.name;
-}
+import { type Concern, nameOf } from './concern.ts';
+import { keeperOf, timeLimitOn } from './keeper.ts';
 
 export function appOf(pod: Pod): string {
   return `${pod.metadata.namespace}/${workloadNameOf(pod).name}`;
-}
-
-/** Who replaces a node in an upgrade, where that drainer has rules of its own. */
-export function keeperOf({ metadata }: Node): Drainer | undefined {
-  if (NODE_POOL_LABEL in metadata.labels) return 'Karpenter';
-  return 'cluster.x-k8s.io/machine' in metadata.annotations ? 'Cluster API' : undefined;
 }
 
 export function downConcern(node: Node, pods: Pod[]): Concern {
@@ -85,15 +75,11 @@ export function protectionConcern(
   const hold = keeper && holdOn(pod, snapshot, keeper);
   if (!hold || hold.budgets) return undefined;
 
-  const pool =
-    keeper === 'Karpenter'
-      ? snapshot.get(NodePools, node.metadata.labels[NODE_POOL_LABEL])
-      : undefined;
-  const limit = pool?.spec.template.spec.terminationGracePeriod;
+  const limit = timeLimitOn(node, snapshot);
   const endsAnyway =
     limit !== undefined ||
     controllerOf(pod)?.kind === 'Job' ||
-    (pool && pod.metadata.annotations[DO_NOT_DISRUPT] !== 'true');
+    (keeper === 'Karpenter' && pod.metadata.annotations[DO_NOT_DISRUPT] !== 'true');
   const severity: Severity = drainer && !endsAnyway ? 'critical' : 'warning';
   const facts = { keeper, mark: hold.why, limit };
   return {

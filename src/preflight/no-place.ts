@@ -4,6 +4,7 @@ import { because, type Blocker } from '../diagnosis/blocker.ts';
 import type { Constraint } from '../diagnosis/scheduling/constraint.ts';
 import { obstaclesAmong } from '../diagnosis/scheduling/fit.ts';
 import { shelve } from '../diagnosis/scheduling/survey.ts';
+import { keeperOf } from './keeper.ts';
 import { needsOf } from './placement.ts';
 import type { Rehearsal } from './rehearsal.ts';
 
@@ -29,6 +30,7 @@ export function explainUnreplaced(pod: Pod, rehearsal: Rehearsal): Blocker {
   const obstacles = shelf ? obstaclesAmong(needs, shelf.nearest) : [];
   const reason = because('replacement-fits-nowhere', {
     drained,
+    maySurge: !rehearsal.surge && keeperOf(node) === 'Cluster API',
     nearest: shelf?.nearest.metadata.name,
     obstacles: obstacles.map(({ text }) => text),
     taken: moves.arrived.filter((one) => one.node === shelf?.nearest).length,

@@ -41,7 +41,7 @@ export class Rehearsal implements Scene {
   constructor(
     readonly node: Node,
     readonly snapshot: Snapshot,
-    surge = false,
+    readonly surge = false,
   ) {
     this.moves = new Moves(snapshot, node);
     if (surge) this.#newNodes.add();

@@ -8,8 +8,8 @@ import { arithmeticOf, isHealthy, tallyOf } from '../diagnosis/drains/budget.ts'
 import { groupBy } from '../diagnosis/indexes.ts';
 import { subjectOf } from '../diagnosis/owners.ts';
 import type { Severity } from '../playbooks/schema.ts';
-import type { Concern } from './concern.ts';
-import { appOf, nameOf } from './evictions.ts';
+import { type Concern, nameOf } from './concern.ts';
+import { appOf } from './evictions.ts';
 import { explainUnreplaced } from './no-place.ts';
 import type { Outcome } from './outcome.ts';
 import { needsOf, nodeFor } from './placement.ts';

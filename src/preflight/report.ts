@@ -8,6 +8,7 @@ import type { Severity } from '../playbooks/schema.ts';
 import { plural } from '../text/phrases.ts';
 import { tame } from '../text/untrusted.ts';
 import { bySeverity, type Concern } from './concern.ts';
+import { stuckAlready } from './stuck-already.ts';
 import type { Survey } from './survey.ts';
 
 export type Verdict = 'blocked' | 'unknown' | 'risky' | 'clear';
@@ -46,7 +47,7 @@ export function* reportOf(found: Survey, snapshot: Snapshot, rules: Rules): Step
       follow({ object, explain: () => explain(snapshot, pods) }, snapshot),
     );
 
-  const concerns: Concern[] = [];
+  const concerns = found.target.node === undefined ? stuckAlready(snapshot, rules) : [];
   for (const concern of found.concerns) {
     const chain = concern.mayPass ? chainOf(concern) : undefined;
     const isYoung = chain && isTooYoung(chain, rules);

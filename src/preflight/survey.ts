@@ -6,11 +6,12 @@ import { roomOn } from '../diagnosis/scheduling/room.ts';
 import { contained } from '../playbooks/examine.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { tame } from '../text/untrusted.ts';
+import { clusterApiChecks } from './cluster-api.ts';
 import { type Concern, Concerns } from './concern.ts';
 import { askForAddOns, askForEssentials, decisiveBlindSpots } from './coverage.ts';
 import { checkDrain, drainCommand } from './drain.ts';
+import { drainsNodes, openshiftChecks } from './openshift.ts';
 import type { Target } from './target.ts';
-import { drainsNodes, upgradeChecks } from './upgrade.ts';
 
 /** All that a preflight has found, not yet in words. */
 export interface Survey {
@@ -36,7 +37,7 @@ export function* survey(target: Target, snapshot: Snapshot): Steps<Survey | NoSu
 
   if (target.node === undefined) {
     askForAddOns(snapshot);
-    for (const check of upgradeChecks) {
+    for (const check of [...openshiftChecks, ...clusterApiChecks]) {
       for (const concern of contained(snapshot, check.name, () => check(snapshot)) ?? [])
         concerns.add(concern);
     }

@@ -40,6 +40,12 @@ export function liveSnapshotOf(objects, answer, now = NOW) {
 
 export const whole = (parts) => [...managed(parts), parts.node];
 
+/** A healthy Cluster with one worker, for a test to add its incident to. */
+export const plan = blueprintAt();
+export const around = [plan.cluster(), whole(plan.machine('w-ok', { address: '192.0.2.20' }))];
+export const booted = (options = {}, name = 'w-1') =>
+  plan.machine(name, { state: 'booted', ...options });
+
 export function silence(node, since) {
   node.status.conditions = [{ type: 'Ready', status: 'Unknown', lastTransitionTime: since }];
   return node;

@@ -98,3 +98,9 @@ export const spread = (name, topologyKey = HOST, more = {}) => ({
     },
   ],
 });
+
+export const drain = (objects, options = {}) => preflightIn(objects, 'node/n1', options);
+export const titles = ({ problems }) =>
+  problems.map(({ severity, title }) => `${severity}: ${title}`);
+export const oneAtATime = (name) => budget(name, { maxUnavailable: 1 });
+export const full = (on) => app(`filler-${on}`, [on], { cpu: '4' });

@@ -4,10 +4,8 @@ import { describe, expect, it } from 'vitest';
 import { pod, ref } from '../../sandbox/cluster/index.ts';
 import { gistOf } from '../../src/diagnosis/machines/gist.ts';
 import { ago, findingIn, findingsIn, loadCase, offerIn } from '../support/diagnose.ts';
-import { blueprintAt, HOOK, managed, none, PAUSED, silence, whole } from '../support/machines.ts';
+import { around, HOOK, managed, none, PAUSED, plan, silence, whole } from '../support/machines.ts';
 
-const plan = blueprintAt();
-const around = [plan.cluster(), whole(plan.machine('w-ok'))];
 const failing = (reason, message) => ({
   conditions: [plan.condition('Ready', 'False', reason, message)],
 });

@@ -1,11 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { ref } from '../../sandbox/cluster/index.ts';
 import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
-import { blueprintAt, managed, none, whole } from '../support/machines.ts';
-
-const plan = blueprintAt();
-const around = [plan.cluster(), whole(plan.machine('w-ok', { address: '192.0.2.20' }))];
-const booted = (options = {}, name = 'w-1') => plan.machine(name, { state: 'booted', ...options });
+import { around, booted, managed, none, plan, whole } from '../support/machines.ts';
 
 function waitingVm(reason, message, options = {}, name = 'w-1') {
   const parts = plan.machine(name, { state: 'new', ...options });
@@ -132,62 +128,6 @@ describe('a VM that does not join', () => {
     const young = managed(booted({ minutesOld: 8 }));
     expect(findingIn([around, young, marks]).cause).toBe('node-never-joined');
     expect(findingsIn([around, young, marks.slice(1)])).toEqual([]);
-  });
-});
-
-describe('owners', () => {
-  const etcd = (message, minutes) =>
-    plan.controlPlane({
-      conditions: [plan.condition('EtcdClusterHealthy', 'False', 'NotHealthy', message, minutes)],
-    });
-
-  it('a control plane is blocked by a stale member even with no Machine joining', () => {
-    const finding = findingIn([
-      around,
-      etcd('* Etcd member cp-old does not have a corresponding Machine'),
-    ]);
-    expect(finding.why).toMatch(/stale member cp-old/);
-    expect(offerIn(finding, 'remove-etcd-member').refused).toMatch(/no live member list/);
-  });
-
-  it('a member that is joining right now is no incident', () => {
-    const joining = managed(booted({ controlPlane: true, minutesOld: 4 }));
-    expect(
-      findingsIn([
-        around,
-        joining,
-        etcd('etcd member 123 (Name not yet assigned) does not have a corresponding machine', 1),
-      ]),
-    ).toEqual([]);
-  });
-
-  it('a health check has stopped at its limit', () => {
-    const conditions = [plan.condition('HealthCheckSucceeded', 'False', 'UnhealthyNode')];
-    const sick = ['w-1', 'w-2'].map((name) => whole(plan.machine(name, { conditions })));
-    const status = {
-      conditions: [
-        plan.condition('RemediationAllowed', 'False', 'TooManyUnhealthy', 'unhealthy: 2'),
-      ],
-    };
-    const finding = findingIn([
-      around,
-      sick,
-      plan.object('MachineHealthCheck', 'workers', { status }),
-    ]);
-    expect(finding.why).toMatch(/MachineHealthCheck workers has stopped/);
-    expect(finding.stuck).toHaveLength(2);
-  });
-
-  it('a MachineSet cannot clone its template', () => {
-    const [, set] = plan.workers(2);
-    const failed = plan.condition(
-      'MachinesCreated',
-      'False',
-      'InfrastructureTemplateCloningFailed',
-      'template "v2" not found',
-    );
-    set.status = { replicas: 1, conditions: [failed] };
-    expect(findingIn([around, set]).why).toMatch(/1 of 2 Machines.*"v2" not found/);
   });
 });
 
@@ -340,35 +280,5 @@ describe('rarer causes', () => {
         whole(plan.machine('w-2', { conditions: [lapsed] })),
       ]),
     ).toEqual([]);
-  });
-});
-
-describe('replace-machine', () => {
-  const offer = (objects, past = {}) =>
-    offerIn(
-      findingIn([around, objects], { past: { inputs: {}, runs: {}, ...past } }),
-      'replace-machine',
-    );
-  const told = { inputs: { 'replace-machine': 'opened port 6443' } };
-
-  it('waits for a sign that the cause is gone: a later Machine, or a person', () => {
-    expect(offer(managed(booted()))).toMatchObject({
-      refused: expect.stringMatching(/Nothing shows/),
-      input: { value: '' },
-    });
-    expect(offer(managed(booted()), told).diff).toEqual(['delete Machine/fleet/w-1']);
-    expect(
-      offer([managed(booted()), whole(plan.machine('w-2', { minutesOld: 10 }))]).plan.effect,
-    ).toMatch(/w-2 was made later/);
-  });
-
-  it('stops after two tries, and never takes an unowned or control-plane Machine', () => {
-    expect(offer(managed(booted()), { ...told, runs: { 'replace-machine': 2 } }).refused).toMatch(
-      /2 replacements/,
-    );
-    expect(offer(managed(booted({ controlPlane: true })), told)).toBeUndefined();
-    const { machine } = booted();
-    delete machine.metadata.ownerReferences;
-    expect(offer(machine, told).refused).toMatch(/No MachineSet/);
   });
 });

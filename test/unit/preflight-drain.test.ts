@@ -1,23 +1,20 @@
 import { describe, expect, it } from 'vitest';
 import { node } from '../../sandbox/cluster/builders.ts';
-import { ago, snapshotOf } from '../support/diagnose.ts';
+import { ago } from '../support/diagnose.ts';
 import {
   apart,
   app,
   budget,
+  drain,
+  full,
   HOST,
   nodes,
-  preflightIn,
-  preflightOn,
+  oneAtATime,
   running,
   spread,
+  titles,
   ZONE,
 } from '../support/preflight.ts';
-
-const drain = (objects, options = {}) => preflightIn(objects, 'node/n1', options);
-const titles = ({ problems }) => problems.map(({ severity, title }) => `${severity}: ${title}`);
-const oneAtATime = (name) => budget(name, { maxUnavailable: 1 });
-const full = (on) => app(`filler-${on}`, [on], { cpu: '4' });
 
 describe('room', () => {
   it('clears a node whose pods fit elsewhere, and leaves DaemonSet and finished pods out', () => {
@@ -236,122 +233,5 @@ describe('what kubectl drain refuses, loses or waits for', () => {
     expect(drain([n1, n2, app('web', ['n1'])]).problems).toMatchObject([
       { severity: 'critical', cause: 'node-unreachable' },
     ]);
-  });
-});
-
-describe('new nodes', () => {
-  const pool = (spec = {}, template = {}) => ({
-    apiVersion: 'karpenter.sh/v1',
-    kind: 'NodePool',
-    metadata: { name: 'default' },
-    spec: { template: { spec: template }, ...spec },
-  });
-  const managed = nodes(2, { labels: { 'karpenter.sh/nodepool': 'default' } });
-  const tight = [app('web', ['n1', 'n1']), oneAtATime('web'), full('n2')];
-
-  it('counts on Karpenter while the pool is under its limit', () => {
-    expect(drain([managed, tight, pool({ limits: { cpu: 12 } })]).verdict).toBe('clear');
-    expect(drain([managed, tight, pool({ limits: { cpu: 8 } })])).toMatchObject({
-      verdict: 'blocked',
-      problems: [{ cause: 'pool-limit-reached' }],
-    });
-    expect(
-      drain([managed, tight, pool({}, { taints: [{ key: 'gpu', effect: 'NoSchedule' }] })]).verdict,
-    ).toBe('blocked');
-  });
-
-  it('neither clears nor condemns a node of Karpenter when the pools cannot be seen', () => {
-    expect(drain([managed, tight]).verdict).toBe('unknown');
-  });
-
-  it('counts earlier replacements against the limit', () => {
-    const small = nodes(2, { cpu: '8', labels: { 'karpenter.sh/nodepool': 'default' } });
-    const apps = ['a', 'b'].map((name) => app(name, ['n1'], { cpu: '3' }));
-    const report = drain([
-      small,
-      apps,
-      app('db', ['n2'], { cpu: '8' }),
-      pool({ limits: { cpu: 24 } }),
-    ]);
-    expect(report.verdict).toBe('clear');
-    const big = ['a', 'b'].map((name) => app(name, ['n1'], { cpu: '5' }));
-    expect(
-      titles(
-        drain([small, big, app('db', ['n2'], { cpu: '8' }), pool({ limits: { cpu: 24 } })]),
-      )[0],
-    ).toBe('warning: shop/b has nowhere to go');
-  });
-
-  it('does not vouch for cluster-autoscaler, whose maximum it cannot see', () => {
-    const status = {
-      apiVersion: 'v1',
-      kind: 'ConfigMap',
-      metadata: { name: 'cluster-autoscaler-status', namespace: 'kube-system' },
-    };
-    expect(titles(drain([nodes(2), tight, status]))[0]).toBe(
-      'warning: cluster-autoscaler has to add a node',
-    );
-  });
-
-  it('uses a surge node', () => {
-    expect(drain([nodes(2), tight]).verdict).toBe('blocked');
-    expect(drain([nodes(2), tight], { surge: true }).verdict).toBe('clear');
-  });
-
-  it('minds do-not-disrupt on the nodes of Karpenter, where it blocks an upgrade', () => {
-    const train = app('train', ['n1'], { annotations: { 'karpenter.sh/do-not-disrupt': 'true' } });
-    expect(drain([nodes(2), train]).verdict).toBe('clear');
-    expect(drain([managed, train, pool()]).problems).toMatchObject([
-      { severity: 'warning', cause: 'protection-ignored' },
-    ]);
-    expect(preflightIn([managed, train, pool()], 'upgrade').problems).toMatchObject([
-      { severity: 'critical', cause: 'do-not-disrupt' },
-    ]);
-    expect(
-      preflightIn([managed, train, pool({}, { terminationGracePeriod: '1h' })], 'upgrade').verdict,
-    ).toBe('risky');
-  });
-});
-
-describe('blind spots', () => {
-  const verdictOn = (objects) => preflightOn(snapshotOf(objects), 'node/n1');
-  const dns = app('dns', ['n2'], { namespace: 'kube-system' });
-
-  it.each([
-    ['PodDisruptionBudget', [nodes(2), dns, app('web', ['n1'])]],
-    ['Pod', [nodes(2), oneAtATime('web')]],
-    ['Node', [dns, app('web', ['n1']), oneAtATime('web')]],
-  ])('never clears a dump without %s objects', (kind, objects) => {
-    expect(verdictOn(objects)).toMatchObject({
-      verdict: 'unknown',
-      blindSpots: [expect.stringContaining(`no ${kind} objects`)],
-    });
-  });
-
-  it("never clears a dump of one namespace, but still tells of that namespace's blocker", () => {
-    expect(verdictOn([nodes(2), app('web', ['n1', 'n2']), oneAtATime('web')]).verdict).toBe(
-      'unknown',
-    );
-    expect(
-      verdictOn([nodes(2), app('web', ['n1']), budget('web', { minAvailable: 1 })]).verdict,
-    ).toBe('blocked');
-  });
-
-  it('does without workloads and events where the budgets have a status', () => {
-    const counted = {
-      ...oneAtATime('web'),
-      status: { expectedPods: 2, desiredHealthy: 1, currentHealthy: 2, disruptionsAllowed: 1 },
-    };
-    const pods = [dns, app('web', ['n1', 'n2'])].flat().filter(({ kind }) => kind === 'Pod');
-    expect(verdictOn([nodes(2), pods, counted])).toMatchObject({
-      verdict: 'clear',
-      blindSpots: [],
-    });
-  });
-
-  it('suggests the node that was meant', () => {
-    expect(preflightIn([node('worker-1')], 'Nodes/wroker-1').notFound).toBe(
-      'There is no node named wroker-1. Did you mean worker-1?',
-    );
   });
 });

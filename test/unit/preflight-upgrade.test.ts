@@ -15,6 +15,7 @@ import {
   preflightIn,
   preflightOn,
   running,
+  titles,
   WHOLE,
 } from '../support/preflight.ts';
 
@@ -23,7 +24,6 @@ const NO_POOLS = {
   kind: 'MachineConfigPoolList',
 };
 const upgrade = (...objects) => preflightIn([NO_POOLS, objects], 'upgrade');
-const titles = ({ problems }) => problems.map(({ severity, title }) => `${severity}: ${title}`);
 const object = (apiVersion, kind, name, fields = {}, namespace = 'fleet') => ({
   apiVersion,
   kind,
@@ -36,6 +36,14 @@ describe('the drains', () => {
     const report = upgrade(nodes(4), app('web', ['n1', 'n3']), budget('web', { minAvailable: 2 }));
     expect(report.problems).toMatchObject([{ cause: 'budget-needs-all', nodes: ['n1', 'n3'] }]);
     expect(report.summary).toBe('1 blocker · 2 pods to evict from 4 nodes, one node at a time');
+  });
+
+  it("names only a node's own pods as held there", () => {
+    const web = [
+      app('web', ['n1', 'n1', 'n2', 'n2'], { cpu: '2' }),
+      budget('web', { maxUnavailable: 1 }),
+    ];
+    expect(upgrade(nodes(2), web).problems[0].why).toMatch(/holds web-1 on n1 /);
   });
 
   it('carries nothing over from one drain to the next', () => {
@@ -98,6 +106,22 @@ describe('OpenShift', () => {
       verdict: 'unknown',
       blindSpots: [expect.stringContaining('no MachineConfigPool objects')],
     });
+  });
+
+  it("flags cordoned nodes that use up a pool's maxUnavailable", () => {
+    const workers = [node('w1', { spec: { unschedulable: true } }), node('w2'), node('w3')];
+    const pool = (maxUnavailable) =>
+      object(
+        'machineconfiguration.openshift.io/v1',
+        'MachineConfigPool',
+        'worker',
+        { spec: { nodeSelector: {}, maxUnavailable } },
+        null,
+      );
+    expect(upgrade(workers, pool()).problems).toMatchObject([
+      { severity: 'critical', nodes: ['w1'] },
+    ]);
+    expect(upgrade(workers, pool(2)).verdict).toBe('risky');
   });
 
   it('flags a paused pool that has nodes, and a degraded one', () => {

@@ -130,6 +130,7 @@ read:
       - clusters
       - machinedeployments
       - machinehealthchecks
+      - machinepools
       - machines
       - machinesets
     verbs:

@@ -1,7 +1,18 @@
 /** Cluster API's kinds. Each schema reads both v1beta1 and v1beta2. */
 import { z } from 'zod';
 import { trustedFiles, trustedVariables } from './certificates.ts';
-import { conditions, count, flag, listOf, optional, section, text, texts } from './fields.ts';
+import {
+  conditions,
+  count,
+  flag,
+  intOrPercent,
+  labelSelector,
+  listOf,
+  optional,
+  section,
+  text,
+  texts,
+} from './fields.ts';
 import { defineKind, type Kind } from './kind.ts';
 import { type KubeObject, kubeObject } from './object.ts';
 
@@ -23,11 +34,16 @@ const reported = {
 };
 
 const replicaCounts = {
+  observedGeneration: count,
   replicas: count,
   readyReplicas: count,
   updatedReplicas: count,
   upToDateReplicas: count,
 };
+
+const strategy = section({ type: text, rollingUpdate: section({ maxSurge: intOrPercent }) });
+/** v1beta2 moved a MachineDeployment's `strategy`, and a control plane's `rolloutStrategy`, here. */
+const rollout = section({ strategy });
 
 function addOn<T extends KubeObject>(
   kind: string,
@@ -99,7 +115,11 @@ const machineGroup = kubeObject.extend({
     clusterName: text,
     paused: flag,
     replicas: count,
-    template: section({ spec: section({ bootstrap: section({ configRef: reference }) }) }),
+    strategy,
+    rollout,
+    template: section({
+      spec: section({ infrastructureRef: reference, bootstrap: section({ configRef: reference }) }),
+    }),
   }),
   status: section({ ...reported, ...replicaCounts }),
 });
@@ -107,12 +127,16 @@ export type MachineGroup = z.output<typeof machineGroup>;
 
 export const MachineDeployments = addOn('MachineDeployment', '', 'worker counts', machineGroup);
 export const MachineSets = addOn('MachineSet', '', 'workers that are never made', machineGroup);
+export const MachinePools = addOn('MachinePool', '', 'node pools that fail', machineGroup);
 
 export const HealthChecks = addOn(
   'MachineHealthCheck',
   '',
   'why unhealthy Machines are not replaced',
-  kubeObject.extend({ spec: section({ clusterName: text }), status: section(reported) }),
+  kubeObject.extend({
+    spec: section({ clusterName: text, selector: optional(labelSelector) }),
+    status: section(reported),
+  }),
 );
 export type HealthCheck = z.output<typeof HealthChecks.schema>;
 
@@ -124,6 +148,8 @@ export const ControlPlanes = addOn(
     spec: section({
       replicas: count,
       version: text,
+      rolloutStrategy: strategy,
+      rollout,
       kubeadmConfigSpec: section({ files: trustedFiles }),
     }),
     status: section({ ...reported, ...replicaCounts }),
@@ -193,6 +219,7 @@ export const clusterApiKinds: readonly Kind[] = [
   Clusters,
   MachineDeployments,
   MachineSets,
+  MachinePools,
   HealthChecks,
   ControlPlanes,
   BootstrapConfigs,

@@ -5,13 +5,18 @@ import {
   addressPoolKinds,
   Machines,
 } from '../../cluster/objects/cluster-api.ts';
+import type { Kind } from '../../cluster/objects/kind.ts';
 import { type KubeObject, namesOf, refOf } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { FOREGROUND } from '../deletions/known-finalizers.ts';
 import { allConditions, troubleIn, wordsOf } from './conditions.ts';
 import { waitingOnIdle } from './controllers.ts';
 import { explainPause } from './pause.ts';
 import { isMissing } from './relations.ts';
+
+/** A provider keeps this finalizer on a claim until it has destroyed the VM. */
+const CLAIM_PROTECTION = '/ip-claim-protection';
 
 function openClaims(snapshot: Snapshot): Map<string, AddressClaim> {
   const open = snapshot.list(AddressClaims).filter(({ status }) => !status.addressRef.name);
@@ -37,13 +42,45 @@ export function openClaimOf(
   );
 }
 
+/** `kind` is undefined for the pools of other IPAM providers, which are not read. */
+function poolOf(
+  { metadata, spec: { poolRef } }: AddressClaim,
+  snapshot: Snapshot,
+): { kind?: Kind; namespace?: string; pool?: AddressPool } {
+  const kind = addressPoolKinds.find((candidate) => candidate.kind === poolRef?.kind);
+  const namespace = poolRef?.kind.startsWith('Global') ? undefined : metadata.namespace;
+  return { kind, namespace, pool: kind && snapshot.get(kind, poolRef?.name, namespace) };
+}
+
+/** The claim that keeps a deleted object, unless the claim itself only waits for that object's provider. */
+export function waitingOnRelease(object: KubeObject, snapshot: Snapshot): Blocker | undefined {
+  const { name, namespace, finalizers } = object.metadata;
+  const isProviderDone = finalizers.every((one) => one === FOREGROUND);
+  const claim = snapshot
+    .list(AddressClaims, namespace)
+    .find(
+      ({ metadata }) =>
+        metadata.deletionTimestamp &&
+        metadata.ownerReferences.some(
+          (owner) => owner.kind === object.kind && owner.name === name,
+        ) &&
+        (isProviderDone || !metadata.finalizers.some((one) => one.endsWith(CLAIM_PROTECTION))),
+    );
+  return claim && waitingOn(claim, { explain: explainUnreleased });
+}
+
+function explainUnreleased(claim: AddressClaim, snapshot: Snapshot): Blocker {
+  const { pool } = poolOf(claim, snapshot);
+  const facts = { finalizers: claim.metadata.finalizers, pool: claim.spec.poolRef?.name };
+  const reason = because('address-not-released', facts, { root: facts.pool });
+  return explainPause(claim, snapshot) ?? (pool && waitingOnIdle(pool, snapshot, reason)) ?? reason;
+}
+
 export function explainAddressClaim(claim: AddressClaim, snapshot: Snapshot): Blocker | undefined {
   const { poolRef } = claim.spec;
   if (claim.status.addressRef.name || claim.metadata.deletionTimestamp || !poolRef)
     return undefined;
-  const kind = addressPoolKinds.find((candidate) => candidate.kind === poolRef.kind);
-  const namespace = poolRef.kind.startsWith('Global') ? undefined : claim.metadata.namespace;
-  const pool = kind && snapshot.get(kind, poolRef.name, namespace);
+  const { kind, namespace, pool } = poolOf(claim, snapshot);
   // This provider sets no condition or event when it runs out, and old versions count nothing.
   if (pool?.status.ipAddresses.free === 0) return waitingOn(pool, { explain: explainFullPool });
 
@@ -70,11 +107,15 @@ export function fullPoolsAround({ metadata }: KubeObject, snapshot: Snapshot): s
   return namesOf(pools.filter((pool) => isInReach(pool) && pool.status.ipAddresses.free === 0));
 }
 
-export function explainFullPool(pool: AddressPool, snapshot: Snapshot): Blocker {
+export function claimsOn(pool: AddressPool, snapshot: Snapshot): AddressClaim[] {
   const { name, namespace } = pool.metadata;
-  const claims = snapshot
+  return snapshot
     .list(AddressClaims, namespace)
     .filter(({ spec }) => spec.poolRef?.kind === pool.kind && spec.poolRef.name === name);
+}
+
+export function explainFullPool(pool: AddressPool, snapshot: Snapshot): Blocker {
+  const claims = claimsOn(pool, snapshot);
   const holders = claims.filter((claim) => claim.status.addressRef.name);
   const { total = holders.length, used = total } = pool.status.ipAddresses;
   return because('address-pool-exhausted', {

@@ -47,6 +47,9 @@ const COUNTER = /^\d+ of \d+ completed$/;
 /** Metal3 says this for as long as a host installs and its Node has yet to appear. */
 const NORMAL_REASON = 'SettingProviderIDOnNodeFailed';
 
+/** The API server's answer to a stale write, which a controller's next try gets past. */
+export const WRITE_CONFLICT = 'the object has been modified';
+
 export function isError({ reason = '', message = '' }: Condition): boolean {
   if (reason === NORMAL_REASON) return false;
   return ERROR_REASON.test(reason) || ERROR_MESSAGE.test(message);
@@ -69,7 +72,7 @@ export function messageIn(condition: { message?: string } | undefined): string {
 }
 
 /** "CloningFailed: the template is gone", or whichever half there is. */
-export function wordsOf(condition: Condition | undefined): string {
+export function wordsOf(condition: Pick<Condition, 'reason' | 'message'> | undefined): string {
   return [condition?.reason, gistOf(messageIn(condition))].filter(Boolean).join(': ');
 }
 

@@ -1,5 +1,5 @@
 import { CLUSTER_API } from '../../cluster/objects/cluster-api.ts';
-import { groupOf, isReady, type KubeObject, refOf } from '../../cluster/objects/object.ts';
+import { groupOf, isReady, type KubeObject } from '../../cluster/objects/object.ts';
 import { isFinished, Pods } from '../../cluster/objects/pod.ts';
 import { Deployments } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
@@ -9,11 +9,35 @@ import { explainPause } from './pause.ts';
 /** clusterctl labels all that it installs: `cluster-api`, `infrastructure-vsphere`, `ipam-in-cluster`. */
 const PROVIDER_LABEL = `${CLUSTER_API}/provider`;
 
+/** Charts and distributions leave the label out, but keep the names of the upstream manifests. */
+const PROVIDER_BY_PREFIX = new Map([
+  ['capi', 'cluster-api'],
+  ['capi-kubeadm-bootstrap', 'bootstrap-kubeadm'],
+  ['capi-kubeadm-control-plane', 'control-plane-kubeadm'],
+  ['capi-ipam-in-cluster', 'ipam-in-cluster'],
+  ['caip-in-cluster', 'ipam-in-cluster'],
+  ['rke2-bootstrap', 'bootstrap-rke2'],
+  ['rke2-control-plane', 'control-plane-rke2'],
+  ['capa', 'infrastructure-aws'],
+  ['capd', 'infrastructure-docker'],
+  ['capg', 'infrastructure-gcp'],
+  ['capm3', 'infrastructure-metal3'],
+  ['capo', 'infrastructure-openstack'],
+  ['capv', 'infrastructure-vsphere'],
+  ['capz', 'infrastructure-azure'],
+]);
+
+function providerOf({ metadata: { name, labels } }: KubeObject): string | undefined {
+  const end = name.indexOf('-controller-manager');
+  return (
+    labels[PROVIDER_LABEL] ?? (end < 0 ? undefined : PROVIDER_BY_PREFIX.get(name.slice(0, end)))
+  );
+}
+
 function providerParts(snapshot: Snapshot) {
-  const isLabelled = ({ metadata }: KubeObject): boolean => PROVIDER_LABEL in metadata.labels;
   return {
-    pods: snapshot.list(Pods).filter((pod) => isLabelled(pod) && !isFinished(pod)),
-    deployments: snapshot.list(Deployments).filter(isLabelled),
+    pods: snapshot.list(Pods).filter((pod) => providerOf(pod) && !isFinished(pod)),
+    deployments: snapshot.list(Deployments).filter(providerOf),
   };
 }
 
@@ -28,8 +52,7 @@ function reconciles(provider: string, { apiVersion, kind }: KubeObject): boolean
 
 /** An object makes no progress while the controller that reconciles it is down. */
 export function explainIdleController(object: KubeObject, snapshot: Snapshot): Blocker | undefined {
-  const isIts = ({ metadata }: KubeObject): boolean =>
-    reconciles(metadata.labels[PROVIDER_LABEL] ?? '', object);
+  const isIts = (part: KubeObject): boolean => reconciles(providerOf(part) ?? '', object);
   const { pods, deployments } = snapshot.memo(providerParts);
   const own = pods.filter(isIts);
   if (own.some(isReady)) return undefined;
@@ -38,11 +61,9 @@ export function explainIdleController(object: KubeObject, snapshot: Snapshot): B
   const controller =
     pod ?? deployments.find((found) => isIts(found) && !found.status.readyReplicas);
   if (!controller) return undefined;
-  const { name, namespace, labels } = controller.metadata;
-  const facts = { controller: name, controllerNs: namespace, provider: labels[PROVIDER_LABEL] };
-  const reason = because('provider-controller-down', facts, {
-    root: facts.provider ?? refOf(controller),
-  });
+  const { name, namespace } = controller.metadata;
+  const facts = { controller: name, controllerNs: namespace, provider: providerOf(controller) };
+  const reason = because('provider-controller-down', facts, { root: facts.provider });
   return waitingOn(controller, { reason });
 }
 

@@ -16,7 +16,7 @@ import { explainHooks } from './hooks.ts';
 import { explainLostConnection } from './joining.ts';
 import { explainPause } from './pause.ts';
 import { explainProvided, explainReport } from './provider.ts';
-import { clusterKeyOf, clusterNameOf, clusterOf, isMissing, referred } from './relations.ts';
+import { clusterKeyOf, clusterNameOf, clusterOf, isMissing, providedAt } from './relations.ts';
 import { attachedTo, daemonsWithClaims, volumesOn } from './remains.ts';
 import { explainReportedStage, reportOn } from './reported-stage.ts';
 import { deadlineOf, type Stage, stageOf } from './stages.ts';
@@ -121,7 +121,7 @@ function explainTeardown(
 ): Blocker | undefined {
   const { infrastructureRef, bootstrap } = machine.spec;
   const reference = stage === 'infrastructure' ? infrastructureRef : bootstrap.configRef;
-  const object = referred(reference, machine, snapshot);
+  const object = providedAt(reference, machine, snapshot);
   if (object?.metadata.deletionTimestamp) {
     const reason = because('machine-awaits-provider', { stage, awaited: object.kind });
     return waitingOn(object, { reason, explain: explainProvided });

@@ -20,6 +20,7 @@ import {
   controlPlaneOf,
   isControlPlane,
   isJoining,
+  type Provided,
   referred,
 } from './relations.ts';
 import { loopStartOf } from './restart-loop.ts';
@@ -89,14 +90,14 @@ function reportOnJoin(machine: Machine, snapshot: Snapshot): string {
 }
 
 /** Cluster API can neither link nor drain Nodes while it cannot reach their API server. */
-export function explainLostConnection(machine: Machine, snapshot: Snapshot): Blocker | undefined {
-  const cluster = clusterOf(machine, snapshot);
+export function explainLostConnection(object: Provided, snapshot: Snapshot): Blocker | undefined {
+  const cluster = clusterOf(object, snapshot);
   const lost =
     (cluster && conditionWith(cluster, 'RemoteConnectionProbe', 'False')) ??
-    allConditions(machine).find(({ reason }) => reason === 'ConnectionDown');
+    allConditions(object).find(({ reason }) => reason === 'ConnectionDown');
   if (!lost) return undefined;
   const facts = { endpoint: cluster?.spec.controlPlaneEndpoint.host, message: messageIn(lost) };
-  return because('workload-cluster-cut-off', facts, { root: clusterKeyOf(machine) });
+  return because('workload-cluster-cut-off', facts, { root: clusterKeyOf(object) });
 }
 
 function unclaimedNodes(workload: Snapshot): Node[] {

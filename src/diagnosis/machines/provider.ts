@@ -5,7 +5,7 @@ import type { KubeObject } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
 import { latestWarning } from '../indexes.ts';
-import { fullPoolsAround, openClaimOf } from './address-claims.ts';
+import { fullPoolsAround, openClaimOf, waitingOnRelease } from './address-claims.ts';
 import { explainFailingHost, serverUnder } from './backing.ts';
 import {
   allConditions,
@@ -38,6 +38,7 @@ export function explainProvided(object: Provided, snapshot: Snapshot): Blocker {
   return (
     explainFailingHost(object, snapshot) ??
     explainIdleController(object, snapshot) ??
+    (deletionTimestamp && !errorOf(object) ? waitingOnRelease(object, snapshot) : undefined) ??
     explainReport(object, object.kind, allConditions(object), snapshot)
   );
 }

@@ -128,3 +128,13 @@ export function vmOf(
   if (owner?.kind !== 'VSphereMachine') return undefined;
   return snapshot.memo(vmsByOwner).get(`${namespace}/${owner.name}`)?.[0];
 }
+
+/** What a reference names. Where that kind cannot be seen, the VM under it stands in. */
+export function providedAt(
+  reference: Reference | undefined,
+  from: KubeObject,
+  snapshot: Snapshot,
+): Provided | undefined {
+  if (isMissing(reference, from, snapshot)) return undefined;
+  return referred(reference, from, snapshot) ?? vmOf(reference, from.metadata.namespace, snapshot);
+}

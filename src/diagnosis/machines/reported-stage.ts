@@ -7,6 +7,9 @@ import { allConditions, conditionWith, messageIn } from './conditions.ts';
 import { gistOf } from './gist.ts';
 import { clusterKeyOf } from './relations.ts';
 
+/** The report of a drain that has only `wait-completed` pods left. */
+const AWAITS_COMPLETION = /^[^;]*: waiting for completion(\s+After above Pods[^;]*)?$/;
+
 /** Without the workload cluster, the Machine's own conditions and events are all there is. */
 export function explainReportedStage(
   machine: Machine,
@@ -17,7 +20,8 @@ export function explainReportedStage(
   const notReady = allConditions(machine).some(showsUnreadyNode);
   const report = reportOn(machine, stage, snapshot);
   const facts = { node: machine.status.nodeRef?.name, report, silent, notReady };
-  const cause = stage === 'drain' ? 'drain-reported' : 'detach-reported';
+  const ofDrain = AWAITS_COMPLETION.test(report) ? 'completion-reported' : 'drain-reported';
+  const cause = stage === 'drain' ? ofDrain : 'detach-reported';
   return because(cause, facts, { root: `${clusterKeyOf(machine)} ${silent}` });
 }
 

@@ -60,24 +60,23 @@ export function isPastDrain(machine: Machine, snapshot: Snapshot): boolean {
   return stage !== undefined && stage !== 'pre-drain' && stage !== 'drain';
 }
 
-/** When a stage will give up by itself. Undefined when it waits for ever, as it does by default. */
-export function deadlineOf(machine: Machine, stage: 'drain' | 'detach'): number | undefined {
-  const { spec, status } = machine;
-  const [timeout, seconds, started, type] =
+/** How long a stage may take. Zero, the default, is for ever. */
+export function timeoutOf({ spec }: Machine, stage: 'drain' | 'detach'): number {
+  const [text = '0', seconds] =
     stage === 'drain'
-      ? [
-          spec.nodeDrainTimeout,
-          spec.deletion.nodeDrainTimeoutSeconds,
-          status.deletion.nodeDrainStartTime,
-          'DrainingSucceeded',
-        ]
-      : [
-          spec.nodeVolumeDetachTimeout,
-          spec.deletion.nodeVolumeDetachTimeoutSeconds,
-          status.deletion.waitForNodeVolumeDetachStartTime,
-          'VolumeDetachSucceeded',
-        ];
-  const limit = seconds === undefined ? parseDuration(timeout ?? '0') : seconds * SECOND;
+      ? [spec.nodeDrainTimeout, spec.deletion.nodeDrainTimeoutSeconds]
+      : [spec.nodeVolumeDetachTimeout, spec.deletion.nodeVolumeDetachTimeoutSeconds];
+  return seconds === undefined ? (parseDuration(text) ?? 0) : seconds * SECOND;
+}
+
+/** When a stage will give up by itself. Undefined when it waits for ever. */
+export function deadlineOf(machine: Machine, stage: 'drain' | 'detach'): number | undefined {
+  const { deletion } = machine.status;
+  const [started, type] =
+    stage === 'drain'
+      ? [deletion.nodeDrainStartTime, 'DrainingSucceeded']
+      : [deletion.waitForNodeVolumeDetachStartTime, 'VolumeDetachSucceeded'];
+  const limit = timeoutOf(machine, stage);
   const since = started ?? conditionWith(machine, type, 'False')?.lastTransitionTime;
   return limit && since ? Date.parse(since) + limit : undefined;
 }

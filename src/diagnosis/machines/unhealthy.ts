@@ -5,6 +5,7 @@ import { conditionOf, controllerOf } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { selects } from '../selectors.ts';
 import {
   allConditions,
   conditionWith,
@@ -110,6 +111,7 @@ function blockedHealthCheckOf(machine: Machine, snapshot: Snapshot): HealthCheck
     .find(
       (check) =>
         clusterNameOf(check) === clusterNameOf(machine) &&
+        (!check.spec.selector || selects(check.spec.selector, machine.metadata.labels)) &&
         conditionWith(check, 'RemediationAllowed', 'False'),
     );
 }

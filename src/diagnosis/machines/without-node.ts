@@ -24,6 +24,7 @@ import {
   isJoining,
   isMissing,
   type Provided,
+  providedAt,
   referred,
 } from './relations.ts';
 
@@ -63,7 +64,7 @@ export function explainReference(
   reference: Reference | undefined,
   snapshot: Snapshot,
 ): Blocker {
-  const object = referred(reference, holder, snapshot);
+  const object = providedAt(reference, holder, snapshot);
   // A terminal failure stays on the Machine after the provider's object has lost it.
   const isTold = object && (!terminalFailureOf(holder) || terminalFailureOf(object));
   if (isTold) return waitingOn(object, { explain: explainProvided });

@@ -1,89 +1,37 @@
-/** What stalls an upgrade apart from its drains. */
+/** What stalls a Cluster API rollout apart from its drains. */
 import {
+  type AddressClaim,
   addressPoolKinds,
   Clusters,
   ControlPlanes,
   MachineDeployments,
+  Machines,
+  MachineSets,
 } from '../cluster/objects/cluster-api.ts';
-import { CONTROL_PLANE_LABEL, Nodes } from '../cluster/objects/node.ts';
-import { type KubeObject, namesOf } from '../cluster/objects/object.ts';
-import { ClusterVersions, ConfigPools } from '../cluster/objects/openshift.ts';
+import { isReady } from '../cluster/objects/object.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 import { because } from '../diagnosis/blocker.ts';
-import { explainFullPool } from '../diagnosis/machines/address-claims.ts';
+import { groupBy } from '../diagnosis/indexes.ts';
+import { claimsOn, explainFullPool } from '../diagnosis/machines/address-claims.ts';
+import { explainBlocked, explainHealth, isChanging } from '../diagnosis/machines/control-plane.ts';
+import { hooksOf, ownerPodsOf } from '../diagnosis/machines/hooks.ts';
 import { explainPause, isPausedBySpec } from '../diagnosis/machines/pause.ts';
 import { hasExpired, templatesAround } from '../diagnosis/machines/registry-cas.ts';
 import { clusterOf } from '../diagnosis/machines/relations.ts';
-import { mastersOf } from '../diagnosis/openshift/cleanup-pod.ts';
-import { explainPool, isDegraded } from '../diagnosis/openshift/pools.ts';
-import type { Severity } from '../playbooks/schema.ts';
 import { DAY } from '../text/duration.ts';
-import type { Concern } from './concern.ts';
-import { nameOf } from './evictions.ts';
+import { type Concern, concernAbout, nameOf } from './concern.ts';
+import { surges } from './keeper.ts';
 
 /** Time enough to get a new CA, and to roll it out to every Machine. */
 const NEAR_EXPIRY_MS = 30 * DAY;
-/** The releases whose cleanup pod asks for the control-plane label. */
-const NEEDS_LABEL = /^4\.19\.1[23]$/;
 
-export const upgradeChecks = [
-  unlabelledMasters,
-  haltedConfigPools,
+export const clusterApiChecks = [
   pausedRollouts,
+  unhealthyControlPlanes,
+  unattendedHooks,
   fullAddressPools,
   expiringCas,
 ];
-
-function concern(
-  severity: Severity,
-  title: string,
-  object: KubeObject,
-  explain: Concern['explain'],
-): Concern {
-  return { severity, title, object, explain, nodes: [], pods: [] };
-}
-
-/** OpenShift does not drain the node of a single-node cluster. */
-export function drainsNodes(snapshot: Snapshot): boolean {
-  return snapshot.list(Nodes).length !== 1 || snapshot.list(ClusterVersions).length === 0;
-}
-
-function unlabelledMasters(snapshot: Snapshot): Concern[] {
-  const masters = mastersOf(snapshot);
-  const lacking = masters.filter(({ metadata }) => !(CONTROL_PLANE_LABEL in metadata.labels));
-  const [first] = lacking;
-  if (!first) return [];
-  const [version] = snapshot.list(ClusterVersions);
-  const wanted = version?.spec.desiredUpdate.version ?? '';
-  const isDone = version?.status.history.some(
-    (entry) => entry.version === wanted && entry.state === 'Completed',
-  );
-  const willStall = NEEDS_LABEL.test(wanted) && !isDone && lacking.length === masters.length;
-  const facts = {
-    masters: namesOf(lacking),
-    openshift: version !== undefined,
-  };
-  const found = concern(
-    willStall ? 'critical' : 'warning',
-    'Masters lack the control-plane label',
-    first,
-    () => because('masters-unlabelled', facts),
-  );
-  return [{ ...found, nodes: lacking }];
-}
-
-function haltedConfigPools(snapshot: Snapshot): Concern[] {
-  return snapshot.list(ConfigPools).flatMap((pool) => {
-    const title = `MachineConfigPool ${pool.metadata.name} is`;
-    if (isDegraded(pool))
-      return concern('critical', `${title} degraded`, pool, (now) => explainPool(pool, now));
-    const total = pool.status.machineCount;
-    if (!pool.spec.paused || total === 0) return [];
-    return concern('critical', `${title} paused`, pool, () =>
-      because('config-pool-will-not-update', { total }),
-    );
-  });
-}
 
 function pausedRollouts(snapshot: Snapshot): Concern[] {
   const deployments = snapshot.list(MachineDeployments);
@@ -91,6 +39,8 @@ function pausedRollouts(snapshot: Snapshot): Concern[] {
     ...snapshot.list(Clusters),
     ...snapshot.list(ControlPlanes),
     ...deployments,
+    ...snapshot.list(MachineSets).filter(({ spec }) => spec.replicas !== 0),
+    ...snapshot.list(Machines),
   ].flatMap((object) => {
     const cluster = clusterOf(object, snapshot);
     // A paused Cluster is told once, and not again for each of its parts.
@@ -102,8 +52,49 @@ function pausedRollouts(snapshot: Snapshot): Concern[] {
     .filter(({ spec }) => spec.paused)
     .map((object) => ({ object, blocker: because('rollout-paused') }));
   return [...paused, ...held].map(({ object, blocker }) =>
-    concern('critical', `${object.kind} ${nameOf(object)} is paused`, object, () => blocker),
+    concernAbout(object, 'critical', `${object.kind} ${nameOf(object)} is paused`, () => blocker),
   );
+}
+
+function unhealthyControlPlanes(snapshot: Snapshot): Concern[] {
+  return snapshot
+    .list(ControlPlanes)
+    .filter((one) => !isChanging(one, snapshot) && explainHealth(one, snapshot))
+    .map((one) => ({
+      ...concernAbout(one, 'critical', `Control plane ${nameOf(one)} is unhealthy`, (now) =>
+        explainBlocked(one, now),
+      ),
+      mayPass: true,
+    }));
+}
+
+/** A hook's owner may run elsewhere or under another name, so only one that is seen down is a warning. */
+function unattendedHooks(snapshot: Snapshot): Concern[] {
+  const set = snapshot
+    .list(Machines)
+    .flatMap((machine) =>
+      [...hooksOf(machine, 'pre-drain'), ...hooksOf(machine, 'pre-terminate')]
+        .filter(({ guardsEtcd }) => !guardsEtcd)
+        .map((hook) => ({ machine, hook })),
+    );
+  return [...groupBy(set, ({ hook }) => hook.annotation).values()].flatMap(([first, ...others]) => {
+    const pods = first ? ownerPodsOf(first.hook, snapshot) : [];
+    if (!first || pods.some(isReady)) return [];
+    const { name: hook } = first.hook;
+    const facts = { hook, count: others.length + 1, pod: pods[0]?.metadata.name };
+    const title = `Deletion hook ${hook} may not be released`;
+    return concernAbout(first.machine, facts.pod ? 'warning' : 'info', title, () =>
+      because('hook-unattended', facts),
+    );
+  });
+}
+
+/** A claim's owner has the name of its Machine. One that leads to no Machine is taken to need a spare. */
+function needsSpare({ metadata }: AddressClaim, snapshot: Snapshot): boolean {
+  const [machine] = metadata.ownerReferences.flatMap(
+    ({ name }) => snapshot.get(Machines, name, metadata.namespace) ?? [],
+  );
+  return !machine || surges(machine, snapshot) !== false;
 }
 
 function fullAddressPools(snapshot: Snapshot): Concern[] {
@@ -117,10 +108,12 @@ function fullAddressPools(snapshot: Snapshot): Concern[] {
           `IP pool ${nameOf(pool)} does not count its free addresses.`,
         );
       if (free !== 0) return [];
-      return concern(
+      const claims = claimsOn(pool, snapshot);
+      if (claims.length > 0 && !claims.some((claim) => needsSpare(claim, snapshot))) return [];
+      return concernAbout(
+        pool,
         'critical',
         `IP pool ${nameOf(pool)} has no room for a surge Machine`,
-        pool,
         (now) => because('no-address-for-surge', explainFullPool(pool, now).facts),
       );
     });
@@ -144,7 +137,7 @@ function expiringCas(snapshot: Snapshot): Concern[] {
           const date = last?.expires.slice(0, 10);
           const title = `A registry CA of ${nameOf(cluster)} ${expired ? 'expired' : 'expires'} on ${date}`;
           const facts = { place: bundle.place, subject: last?.subject, date, expired };
-          return concern(expired ? 'critical' : 'warning', title, object, () =>
+          return concernAbout(object, expired ? 'critical' : 'warning', title, () =>
             because('registry-ca-expiring', facts),
           );
         }),
