@@ -146,6 +146,7 @@ describe('a Machine whose Node is behind another API server', () => {
 });
 
 describe('a control plane at 2 of 3', () => {
+  const STALE_ADDRESS = '127.0.0.1';
   let etcd, exec, direct, write;
   const offerOn = (snapshot) =>
     findingsOn(snapshot, { stuckAfterMs: 0 })
@@ -157,6 +158,11 @@ describe('a control plane at 2 of 3', () => {
 
   beforeAll(async () => {
     ({ etcd, exec } = await stageStaleMember(management));
+    const [, stale] = new RegExp(`(\\w+), started, ${STALE}`).exec(
+      await etcd.ctl('member', 'list'),
+    );
+    const peerUrl = etcd.members.get(STALE).peerUrl.replace('localhost', STALE_ADDRESS);
+    await etcd.ctl('member', 'update', stale, `--peer-urls=${peerUrl}`);
     direct = connect(management.botKubeconfig);
     [write] = (await direct.read(offerOn)).plan.writes;
   });
@@ -188,26 +194,39 @@ describe('a control plane at 2 of 3', () => {
       controlPlane: true,
       deletedMinutesAgo: 1,
     }).machine;
-
-    const unplaced = blueprint.machine('unplaced', { controlPlane: true, state: 'booted' }).machine;
+    const joining = (address) =>
+      blueprint.machine('joining', { controlPlane: true, state: 'booted', address }).machine;
 
     // Each object is put into the same reading, so that etcd is asked only once.
     const refusals = await direct.read((snapshot) =>
-      [controlPlane, optedOut, blueprint.node(STALE), leaving, unplaced].map((raw) => {
+      [
+        controlPlane,
+        optedOut,
+        blueprint.node(STALE),
+        leaving,
+        joining(),
+        joining(STALE_ADDRESS),
+      ].map((raw) => {
         const edited = snapshot.with([{ object: kindOf(raw).schema.parse(raw) }]);
         return offerOn(edited)?.refused;
       }),
     );
     expect(refusals).toEqual(
-      [/may be rebooting/, /opts out/, /Node .* still exists/, /one at a time/, /is unknown/].map(
-        (reason) => expect.stringMatching(reason),
-      ),
+      [
+        /may be rebooting/,
+        /opts out/,
+        /Node .* still exists/,
+        /one at a time/,
+        /is unknown/,
+        /peer address/,
+      ].map((reason) => expect.stringMatching(reason)),
     );
   });
 
-  it('refuses during an alarm', async () => {
+  it('refuses during an alarm, and keeps the leader that then fails its health check', async () => {
     await etcd.raiseAlarm();
-    await expect(perform()).rejects.toThrow(/NOSPACE/);
+    const [seen] = await Promise.all([state(), expect(perform()).rejects.toThrow(/NOSPACE/)]);
+    expect(objectionToRemoval(seen.leader, seen)).toMatch(/is the leader/);
     await etcd.ctl('alarm', 'disarm');
   });
 
