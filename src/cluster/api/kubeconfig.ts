@@ -2,9 +2,9 @@ import type { KubeConfig } from '@kubernetes/client-node';
 import { messageOf, UserError } from '../../errors.ts';
 import { didYouMean } from '../../text/suggest.ts';
 
-/** The client takes half a second to import, which a dump or `--help` should not pay. */
+/** A dump or `--help` should not pay for importing the client. */
 export async function emptyKubeconfig(): Promise<KubeConfig> {
-  const { KubeConfig } = await import('@kubernetes/client-node/dist/config.js');
+  const { KubeConfig } = await import('./stock-client.ts');
   return new KubeConfig();
 }
 
