@@ -190,6 +190,6 @@ it('pages a large kind, starts again when a page has expired, and trusts no stal
   await watching();
   proxy.stallWatches();
   await add('unseen');
-  const fresh = freshSource(source, []);
+  const fresh = await freshSource(source, []);
   expect((await view(Maps, fresh)).names).toContain('unseen');
 });

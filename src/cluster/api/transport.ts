@@ -13,13 +13,15 @@ export interface Request {
   headers?: Record<string, string>;
   body?: string;
   signal?: AbortSignal;
-  /** How long the body may stay silent. */
-  idleMs?: number;
+  /** A watch is answered at once, and may then stay silent for this long. */
+  watch?: { silenceMs: number };
 }
 
 const CONNECT_MS = 10 * SECOND;
 /** The API server itself gives up on a request after 60 s. */
 const ANSWER_MS = 65 * SECOND;
+/** An overloaded API server queues a request for up to 15 s before it refuses it. */
+const WATCH_ANSWER_MS = 20 * SECOND;
 
 /** A credential plugin has no deadline of its own. Some wait for a login in a browser. */
 const SIGN_IN_MS = 2 * MINUTE;
@@ -48,7 +50,7 @@ export class Transport {
 
   async send(request: Request): Promise<IncomingMessage> {
     const { server, options } = await this.#credentials();
-    const { method = 'GET', path, headers, body, signal, idleMs = ANSWER_MS } = request;
+    const { method = 'GET', path, headers, body, signal, watch } = request;
     const client = server.startsWith('https:') ? https : http;
 
     return new Promise((resolve, reject) => {
@@ -59,10 +61,12 @@ export class Transport {
         timeout: CONNECT_MS,
         headers: { 'user-agent': 'unstick', ...(options.headers as object), ...headers },
       });
-      sent.on('finish', () => sent.setTimeout(Math.min(idleMs, ANSWER_MS)));
+      let answered = false;
+      sent.on('finish', () => sent.setTimeout(watch ? WATCH_ANSWER_MS : ANSWER_MS));
       sent.on('timeout', () => sent.destroy(new Error('it stopped answering')));
       sent.on('response', (response) => {
-        sent.setTimeout(idleMs);
+        answered = true;
+        if (watch) sent.setTimeout(watch.silenceMs);
         resolve(response);
       });
       sent.on('error', (error: NodeJS.ErrnoException) => {
@@ -76,8 +80,6 @@ export class Transport {
             ),
           );
       });
-      let answered = false;
-      sent.once('response', () => (answered = true));
       sent.end(body);
     });
   }

@@ -1,9 +1,8 @@
 import type { Readable } from 'node:stream';
-import { MINUTE, SECOND } from '../../text/duration.ts';
 import type { ClusterApi } from '../api/api.ts';
-import { linesOf, textOf } from '../api/body.ts';
+import { textOf } from '../api/body.ts';
 import { collectionPath, type Served } from '../api/discovery.ts';
-import { ApiError, Unreachable } from '../api/errors.ts';
+import { Unreachable } from '../api/errors.ts';
 import type { Kind } from '../objects/kind.ts';
 import type { RawObject, Table } from '../table.ts';
 import { type Batch, batchesOf } from './batches.ts';
@@ -22,11 +21,6 @@ export interface Collection {
 const PAGE_SIZE = 500;
 /** Pods are many, and for each page etcd counts all that remain. */
 const POD_PAGE_SIZE = 2000;
-const WATCH_MS = 30 * MINUTE;
-
-type WatchEvent =
-  | { type: 'ADDED' | 'MODIFIED' | 'DELETED' | 'BOOKMARK'; object: RawObject }
-  | { type: 'ERROR'; object: { code: number; message: string } };
 
 /** Lists into `table`, and returns the resource version from which to watch. */
 export async function listInto(
@@ -66,59 +60,23 @@ export async function listInto(
   return last.resourceVersion;
 }
 
-export interface Watch {
-  /** Moved on as events arrive, so that a broken watch resumes where it was. */
-  resourceVersion: string;
-  silenceMs: number;
-  /** Asks only for what has happened so far. */
-  brief?: boolean;
-  onEvent(): void;
-}
-
-/** Applies changes to `table` until the server ends the watch. Throws if it breaks or goes silent. */
-export async function watchInto(table: Table, collection: Collection, watch: Watch): Promise<void> {
-  // Spread out, so that a fleet's watches do not all end together.
-  const seconds = watch.brief ? 1 : Math.round((WATCH_MS * (1 + Math.random())) / SECOND);
-  const path = pathFor(collection, {
-    watch: 'true',
-    allowWatchBookmarks: 'true',
-    resourceVersion: watch.resourceVersion,
-    timeoutSeconds: String(seconds),
-  });
-  const headers = acceptFor(collection, 'PartialObjectMetadata');
-  const { api, signal } = collection;
-  const input = await api.stream({ path, headers, signal, idleMs: watch.silenceMs });
-
-  try {
-    for await (const line of linesOf(input)) {
-      const { type, object } = JSON.parse(line) as WatchEvent;
-      if (type === 'ERROR') throw new ApiError(object.code, object.message);
-      const { name, namespace, resourceVersion } = object.metadata;
-      watch.resourceVersion = resourceVersion ?? watch.resourceVersion;
-      if (type === 'BOOKMARK') continue;
-      if (type === 'DELETED') table.delete(name, namespace);
-      else keep(table, collection, object);
-      watch.onEvent();
-    }
-  } finally {
-    input.destroy();
-  }
-}
-
 /** Items of a list have no kind, and metadata-only ones have the wrong one. */
-function keep(table: Table, { kind, served }: Collection, object: RawObject): void {
+export function keep(table: Table, { kind, served }: Collection, object: RawObject): void {
   object.apiVersion = served.apiVersion;
   object.kind = served.kind;
   table.take(kind, object);
 }
 
-function pathFor({ served, namespace, name }: Collection, query: Record<string, string>): string {
+export function pathFor(
+  { served, namespace, name }: Collection,
+  query: Record<string, string>,
+): string {
   const parameters = new URLSearchParams(query);
   if (name) parameters.set('fieldSelector', `metadata.name=${name}`);
   return `${collectionPath(served, namespace)}?${parameters.toString()}`;
 }
 
-function acceptFor({ kind }: Collection, partial: string): Record<string, string> {
+export function acceptFor({ kind }: Collection, partial: string): Record<string, string> {
   return {
     accept: `application/json${kind.metadataOnly ? `;as=${partial};g=meta.k8s.io;v=v1` : ''}`,
   };

@@ -6,7 +6,8 @@ import { ApiError, hasStatus, Unreachable } from '../api/errors.ts';
 import type { Kind } from '../objects/kind.ts';
 import type { Reading } from '../source.ts';
 import { Table } from '../table.ts';
-import { type Collection, listInto, watchInto } from './collection.ts';
+import { type Collection, listInto } from './collection.ts';
+import { PAUSE_MS, watchInto } from './watch.ts';
 
 export interface FeedOptions {
   api: ClusterApi;
@@ -18,7 +19,7 @@ export interface FeedOptions {
   /** Replaces the plain listing. */
   load?: (collection: Collection) => Promise<Table>;
   onPage?: (objects: number) => void;
-  onEvent?: () => void;
+  onChange?: () => void;
 }
 
 /** The server sends a bookmark each minute, so a longer silence means a dead connection. */
@@ -30,7 +31,6 @@ const ABSENT_RETRY_MS = 10 * MINUTE;
 const UNWATCHABLE_RELIST_MS = MINUTE;
 /** A watch that lasted this long was working, however it ended. */
 const HEALTHY_WATCH_MS = 2 * SECOND;
-const CONFIRM_WITHIN_MS = 10 * SECOND;
 /** An API server that is starting up may not list its custom kinds yet. */
 const GONE_AFTER_MS = 30 * SECOND;
 
@@ -44,18 +44,18 @@ export class Feed {
   #waiting: (() => void)[] = [];
   #wasServed = false;
   #missingSince: number | undefined;
-  /** Ends the watch or the pause that is under way. */
-  #interrupt = new AbortController();
+  /** The listing, watch or pause that is under way. */
+  #attempt = newAttempt();
   readonly #stopped = new AbortController();
 
-  constructor(private readonly options: FeedOptions) {
+  constructor(readonly options: FeedOptions) {
     this.settled = new Promise((resolve) => this.#waiting.push(resolve));
     void this.#run();
   }
 
   /** Looks again now for a kind that the cluster did not serve. */
   wake(): void {
-    if (!this.#wasServed) this.#interrupt.abort();
+    if (!this.#wasServed) this.#attempt.interrupt.abort();
   }
 
   /**
@@ -66,22 +66,22 @@ export class Feed {
     const isDoubtful = (): boolean =>
       this.reading.complete && this.#currentAt < since && !this.#stopped.signal.aborted;
     while (this.options.watch && isDoubtful()) {
-      await new Promise<void>((resolve) => {
-        this.#waiting.push(resolve);
-        this.#interrupt.abort();
-      });
+      const shown = new Promise<void>((resolve) => this.#waiting.push(resolve));
+      // A busy watch proves itself with its next event. Any other is opened again.
+      if (since - this.#currentAt < PAUSE_MS) await Promise.race([shown, sleep(PAUSE_MS)]);
+      if (isDoubtful() && this.#attempt.startedAt < since) this.#attempt.interrupt.abort();
+      await shown;
     }
   }
 
   stop(): void {
     this.#stopped.abort();
-    this.#interrupt.abort();
+    this.#attempt.interrupt.abort();
   }
 
   async #run(): Promise<void> {
     for (let failures = 0; !this.#stopped.signal.aborted;) {
-      const started = Date.now();
-      this.#interrupt = new AbortController();
+      const { startedAt: started } = (this.#attempt = newAttempt());
       let pause: number;
       try {
         pause = await this.#listAndWatch(started);
@@ -90,7 +90,7 @@ export class Feed {
         pause = this.#failed(error, failures++);
       }
       if (!this.options.watch && pause > 0) break;
-      await sleep(pause, undefined, { signal: this.#interrupt.signal }).catch(() => {});
+      await sleep(pause, undefined, { signal: this.#attempt.interrupt.signal }).catch(() => {});
     }
     this.#show(this.reading);
   }
@@ -120,20 +120,13 @@ export class Feed {
   }
 
   async #watch(table: Table, collection: Collection, resourceVersion: string): Promise<never> {
-    const { silenceMs = SILENCE_MS, onEvent = (): void => {} } = this.options;
-    const watch = { resourceVersion, silenceMs, onEvent, brief: false };
+    const { silenceMs = SILENCE_MS, onChange = (): void => {} } = this.options;
+    const onCurrent = (at: number): void => this.#show(this.reading, at);
+    const watch = { resourceVersion, silenceMs, onChange, onCurrent };
     for (;;) {
       collection.signal.throwIfAborted();
-      const started = Date.now();
-      const { signal } = (this.#interrupt = new AbortController());
-      watch.brief = this.#waiting.length > 0;
-      watch.silenceMs = watch.brief ? CONFIRM_WITHIN_MS : silenceMs;
-      if (watch.brief) {
-        await watchInto(table, collection, watch);
-        this.#show(this.reading, started);
-        continue;
-      }
-
+      const { startedAt: started, interrupt } = (this.#attempt = newAttempt());
+      const { signal } = interrupt;
       const error = await watchInto(table, { ...collection, signal }, watch).catch(
         (thrown: unknown) => thrown,
       );
@@ -166,6 +159,10 @@ export class Feed {
     this.#currentAt = currentAt;
     for (const resolve of this.#waiting.splice(0)) resolve();
   }
+}
+
+function newAttempt(): { startedAt: number; interrupt: AbortController } {
+  return { startedAt: Date.now(), interrupt: new AbortController() };
 }
 
 function describeFailure(error: unknown, { kind }: Kind): string {

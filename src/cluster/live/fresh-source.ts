@@ -12,13 +12,15 @@ const RELIST_LIMIT = 2000;
  * too large for that, the namespaces and cluster-wide objects in `refs` are read again, and the rest
  * comes from the watch, once that is confirmed to be current.
  */
-export function freshSource(watched: LiveSource, refs: readonly string[]): LiveSource {
+export async function freshSource(
+  watched: LiveSource,
+  refs: readonly string[],
+): Promise<LiveSource> {
   const since = Date.now();
-  // Confirming takes a second, which kinds that are asked for one after the other would each add.
-  for (const feed of watched.feeds().filter(isLarge)) void feed.confirm(since);
-  return new LiveSource(watched.api, {
-    loaderFor(kind, namespace) {
-      const feed = namespace === undefined ? watched.feedOf(kind) : undefined;
+  const feeds = watched.wholeKinds();
+  const source = new LiveSource(watched.api, {
+    loaderFor(kind) {
+      const feed = feeds.get(kind.id);
       if (!feed || !isLarge(feed)) return undefined;
       return async (collection) => {
         await feed.confirm(since);
@@ -28,6 +30,10 @@ export function freshSource(watched: LiveSource, refs: readonly string[]): LiveS
       };
     },
   });
+  // Left to a diagnosis, these would be asked for one after the other.
+  for (const { options } of feeds.values()) source.read(options.kind);
+  await source.catchUp();
+  return source;
 }
 
 function isLarge({ reading }: Feed): boolean {

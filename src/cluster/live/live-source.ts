@@ -42,13 +42,11 @@ export class LiveSource implements Source {
     return entry.feed.reading as Reading<T>;
   }
 
-  /** The watch of a whole kind, if there is one. Starts nothing. */
-  feedOf(kind: Kind): Feed | undefined {
-    return this.#feeds.get(kind.id)?.feed;
-  }
-
-  feeds(): Feed[] {
-    return [...this.#feeds.values()].map(({ feed }) => feed);
+  /** The feeds of whole kinds, by kind. Starts nothing. */
+  wholeKinds(): Map<string, Feed> {
+    const feeds = [...this.#feeds.values()].map(({ feed }) => feed);
+    const whole = feeds.filter(({ options }) => options.namespace === undefined);
+    return new Map(whole.map((feed) => [feed.options.kind.id, feed]));
   }
 
   resources(): readonly Resource[] {
@@ -116,7 +114,7 @@ export class LiveSource implements Source {
         ...options,
         api,
         kind: Definitions,
-        onEvent: onChange,
+        onChange,
         onPage: onChange,
       });
     }

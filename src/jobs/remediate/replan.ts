@@ -30,7 +30,7 @@ export async function replan(incident: Incident, run: Run, context: ClusterConte
     return offer.plan;
   }
 
-  const source = freshSource(context.source, [...chain, ...(targets ?? [])]);
+  const source = await freshSource(context.source, [...chain, ...(targets ?? [])]);
   const plan = await settle(source, planOn)
     .catch(refusing)
     .finally(() => source.stop());
