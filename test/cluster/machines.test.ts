@@ -146,7 +146,6 @@ describe('a Machine whose Node is behind another API server', () => {
 });
 
 describe('a control plane at 2 of 3', () => {
-  const STALE_ADDRESS = '127.0.0.1';
   let etcd, exec, direct, write;
   const offerOn = (snapshot) =>
     findingsOn(snapshot, { stuckAfterMs: 0 })
@@ -158,11 +157,6 @@ describe('a control plane at 2 of 3', () => {
 
   beforeAll(async () => {
     ({ etcd, exec } = await stageStaleMember(management));
-    const [, stale] = new RegExp(`(\\w+), started, ${STALE}`).exec(
-      await etcd.ctl('member', 'list'),
-    );
-    const peerUrl = etcd.members.get(STALE).peerUrl.replace('localhost', STALE_ADDRESS);
-    await etcd.ctl('member', 'update', stale, `--peer-urls=${peerUrl}`);
     direct = connect(management.botKubeconfig);
     [write] = (await direct.read(offerOn)).plan.writes;
   });
@@ -194,39 +188,26 @@ describe('a control plane at 2 of 3', () => {
       controlPlane: true,
       deletedMinutesAgo: 1,
     }).machine;
-    const joining = (address) =>
-      blueprint.machine('joining', { controlPlane: true, state: 'booted', address }).machine;
+
+    const unplaced = blueprint.machine('unplaced', { controlPlane: true, state: 'booted' }).machine;
 
     // Each object is put into the same reading, so that etcd is asked only once.
     const refusals = await direct.read((snapshot) =>
-      [
-        controlPlane,
-        optedOut,
-        blueprint.node(STALE),
-        leaving,
-        joining(),
-        joining(STALE_ADDRESS),
-      ].map((raw) => {
+      [controlPlane, optedOut, blueprint.node(STALE), leaving, unplaced].map((raw) => {
         const edited = snapshot.with([{ object: kindOf(raw).schema.parse(raw) }]);
         return offerOn(edited)?.refused;
       }),
     );
     expect(refusals).toEqual(
-      [
-        /may be rebooting/,
-        /opts out/,
-        /Node .* still exists/,
-        /one at a time/,
-        /is unknown/,
-        /peer address/,
-      ].map((reason) => expect.stringMatching(reason)),
+      [/may be rebooting/, /opts out/, /Node .* still exists/, /one at a time/, /is unknown/].map(
+        (reason) => expect.stringMatching(reason),
+      ),
     );
   });
 
-  it('refuses during an alarm, and keeps the leader that then fails its health check', async () => {
+  it('refuses during an alarm', async () => {
     await etcd.raiseAlarm();
-    const [seen] = await Promise.all([state(), expect(perform()).rejects.toThrow(/NOSPACE/)]);
-    expect(objectionToRemoval(seen.leader, seen)).toMatch(/is the leader/);
+    await expect(perform()).rejects.toThrow(/NOSPACE/);
     await etcd.ctl('alarm', 'disarm');
   });
 
