@@ -1,4 +1,4 @@
-import { tame } from '../text/untrusted.ts';
+import { BlindSpots, UNREACHABLE } from './blind-spots.ts';
 import type { Kind, Resource } from './objects/kind.ts';
 import { groupOf, type KubeObject } from './objects/object.ts';
 import { kindFor } from './objects/registry.ts';
@@ -8,18 +8,6 @@ import type { Probe, ProbeResult, Reading, Source } from './source.ts';
 export interface Edit {
   object: KubeObject;
   removed?: boolean;
-}
-
-/** The key of the blind spot that covers a whole cluster. */
-export const UNREACHABLE = 'unreachable';
-
-const BLIND_SPOT_LIMIT = 600;
-const IN_WORKLOAD_CLUSTER = 'Workload cluster ';
-
-/** For the key of a blind spot in a workload cluster, the namespace of its Cluster object. */
-export function workloadNamespaceIn(key: string): string | undefined {
-  if (!key.startsWith(IN_WORKLOAD_CLUSTER)) return undefined;
-  return key.slice(IN_WORKLOAD_CLUSTER.length, key.indexOf('/'));
 }
 
 /** A cluster at one moment, as diagnosis sees it. It notes what was asked for and not there. */
@@ -34,8 +22,7 @@ export class Snapshot {
     readonly now: number,
     /** Set in the snapshot of a workload cluster: its Cluster object's `namespace/name`. */
     readonly cluster?: string,
-    /** By what cannot be seen, the line that says so. */
-    readonly blindSpots = new Map<string, string>(),
+    readonly blindSpots = new BlindSpots(),
     private readonly edits: readonly Edit[] = [],
   ) {}
 
@@ -78,9 +65,8 @@ export class Snapshot {
     return this.#memos.get(build) as T;
   }
 
-  noteBlindSpot(key: string, line: string): void {
-    const where = this.cluster ? `${IN_WORKLOAD_CLUSTER}${this.cluster}: ` : '';
-    this.blindSpots.set(where + key, tame(where + line, BLIND_SPOT_LIMIT));
+  noteBlindSpot(key: string, line: string, namespace?: string): void {
+    this.blindSpots.note(key, line, { cluster: this.cluster, namespace });
   }
 
   /** A dump has no borders between clusters, so there this is the snapshot itself. */
@@ -114,8 +100,10 @@ export class Snapshot {
     const reading = this.#edited(kind, this.source.read(kind, namespace));
     this.#readings.set(key, reading);
     if (reading.unreachable) this.noteBlindSpot(UNREACHABLE, `${reading.problem}.`);
-    else if (reading.problem)
-      this.noteBlindSpot(kind.id, `${reading.problem}, which hides ${kind.hides}.`);
+    else if (reading.problem) {
+      const within = kind.perNamespace ? namespace : undefined;
+      this.noteBlindSpot(kind.id, `${reading.problem}, which hides ${kind.hides}.`, within);
+    }
     const { malformed } = reading.table;
     if (malformed.size === 0) return reading;
 

@@ -1,4 +1,4 @@
-import { UNREACHABLE } from '../cluster/snapshot.ts';
+import { UNREACHABLE } from '../cluster/blind-spots.ts';
 import type { Library } from '../playbooks/library.ts';
 import { didYouMean } from '../text/suggest.ts';
 import { isAmong } from './routes.ts';

@@ -1,3 +1,4 @@
+import type { Kind } from '../cluster/objects/kind.ts';
 import { controllerOf, groupOf, type KubeObject, refOf } from '../cluster/objects/object.ts';
 import { type Workload, workloadKinds } from '../cluster/objects/workloads.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
@@ -27,13 +28,21 @@ export function subjectOf(object: KubeObject): string {
   return refOf({ kind, metadata: { name, namespace: object.metadata.namespace } });
 }
 
-/** The built-in workload that directly controls an object. */
-export function ownerOf(object: KubeObject, snapshot: Snapshot): Workload | undefined {
+/** Which of these kinds an object's controller is of. */
+export function controllerKindOf<K extends Kind>(
+  object: KubeObject,
+  kinds: readonly K[],
+): K | undefined {
   const owner = controllerOf(object);
-  const kind = workloadKinds.find(
+  return kinds.find(
     ({ group, kind }) => kind === owner?.kind && group === groupOf(owner.apiVersion),
   );
-  return kind && snapshot.get(kind, owner?.name, object.metadata.namespace);
+}
+
+/** The built-in workload that directly controls an object. */
+export function ownerOf(object: KubeObject, snapshot: Snapshot): Workload | undefined {
+  const kind = controllerKindOf(object, workloadKinds);
+  return kind && snapshot.get(kind, controllerOf(object)?.name, object.metadata.namespace);
 }
 
 /** The topmost built-in workload above an object: for most pods, their Deployment. */

@@ -35,7 +35,7 @@ export class Checker {
 }
 
 async function check(request: CheckRequest, context: ClusterContext): Promise<void> {
-  const { cluster, source, incidents, statuses, settings, log } = context;
+  const { cluster, source, incidents, statuses, settings, queues, log } = context;
   async function round(): Promise<Round & { seen: Seen }> {
     const turn = await incidents.takeTurn(cluster);
     const [tracked, [before]] = await Promise.all([
@@ -61,6 +61,10 @@ async function check(request: CheckRequest, context: ClusterContext): Promise<vo
   for (const line of seen.status.blindSpots.filter((one) => !before?.blindSpots.includes(one))) {
     log.warn({ cluster }, line);
   }
+
+  // One check between two scheduled ones halves the wait for a card, and is all that a storm gets.
+  const untilDue = seen.nextDueAt - Date.now();
+  if (untilDue < settings.every / 2) queues.check(cluster, settings.every / 2);
 }
 
 async function store(

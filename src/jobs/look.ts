@@ -1,5 +1,6 @@
 /** What a check makes of a snapshot. Nothing is stored here. */
-import { type Snapshot, UNREACHABLE } from '../cluster/snapshot.ts';
+import { UNREACHABLE } from '../cluster/blind-spots.ts';
+import type { Snapshot } from '../cluster/snapshot.ts';
 import type { ClusterStatus } from '../incidents/cluster-status.ts';
 import type { AskedAbout, Incident, Sighting } from '../incidents/incident.ts';
 import { type Check, type Observation, observe } from '../incidents/lifecycle.ts';
@@ -35,6 +36,8 @@ export interface Seen {
   fresh: { sighting: Sighting; askedAbout?: AskedAbout }[];
   blindSpots: Map<string, string>;
   status: ClusterStatus;
+  /** When the first of what is waiting will be overdue. */
+  nextDueAt: number;
 }
 
 export function look(
@@ -84,7 +87,10 @@ export function look(
     waiting: causes.reduce((sum, { waiting }) => sum + waiting, 0),
     blindSpots: [...blindSpots.values()].slice(0, BLIND_SPOTS_KEPT).map((line) => tame(line, 400)),
   };
-  return { observations, fresh, blindSpots, status };
+  const nextDueAt = causes
+    .filter((cause) => !cause.overdue)
+    .reduce((first, { dueAt }) => Math.min(first, dueAt), Infinity);
+  return { observations, fresh, blindSpots: blindSpots.inDetail(), status, nextDueAt };
 }
 
 function observationOf(

@@ -59,7 +59,7 @@ export class Queues {
   }
 
   #nudge(queue: string, job: string, delay: number): void {
-    const deduplication = { id: delay > 0 ? `${job}-later` : job, keepLastIfActive: true };
+    const deduplication = { id: `${job}-in-${delay}`, keepLastIfActive: true };
     this.named(queue)
       .add(job, {}, { delay, deduplication })
       .catch(() => {});

@@ -24,6 +24,7 @@ export interface Cause extends Candidate {
   /** Set when only a person's question brought it up. */
   askedAbout?: AskedAbout;
   waiting: number;
+  dueAt: number;
   /** Puts it into words, which is only worth doing for an incident. */
   sight(incident?: Incident): Sighting;
 }
@@ -44,6 +45,7 @@ export function causesIn(
       overdue: !group.quiet && (group.overdue || askedAbout !== undefined),
       askedAbout,
       waiting: group.overdue || group.quiet ? 0 : group.traces.length,
+      dueAt: group.traces.reduce((first, { dueMs }) => Math.min(first, dueMs), Infinity),
       sight: (incident) => sightingOf(group, incident, context),
     };
   });

@@ -1,4 +1,4 @@
-import { UNREACHABLE as KEY } from '../cluster/snapshot.ts';
+import { UNREACHABLE as KEY } from '../cluster/blind-spots.ts';
 import { shellWord } from '../text/phrases.ts';
 import { tame } from '../text/untrusted.ts';
 import type { Cause } from './survey.ts';
@@ -33,6 +33,7 @@ export function unreachableCause(cluster: string, reason: string, since: number)
     overdue: true,
     quiet: false,
     waiting: 0,
+    dueAt: since,
     sight: () => ({
       finding: { ...finding, severity },
       stuckCount: 0,

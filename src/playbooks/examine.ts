@@ -26,6 +26,8 @@ export interface Trace extends Chain {
   symptom: Symptom;
   severity: Severity;
   sinceMs: number;
+  /** When it becomes overdue, if nothing changes. */
+  dueMs: number;
   overdue: boolean;
 }
 
@@ -97,19 +99,24 @@ export function trace(
   const { for: waitMs = entry.for, severity = entry.severity } = cause.playbook.overrides;
   const sinceMs =
     Date.parse(symptom.since ?? symptom.object.metadata.creationTimestamp ?? '') || snapshot.now;
-  const waited = (from: number, limit = 0): boolean =>
-    Math.max(0, snapshot.now - from) >= (stuckAfterMs ?? limit);
-
-  // A link above the root may know that things were still moving a moment ago.
-  const isDue = (link: Link): boolean => {
-    const limit =
-      link.cause && (link.since || link === chain.root) ? library.cause(link.cause).for : undefined;
-    return limit === undefined || waited(Date.parse(link.since ?? '') || sinceMs, limit);
+  const endOf = (from: number, limit: number): number => {
+    const wait = stuckAfterMs ?? limit;
+    // Even what a fast clock dates in the future has waited for no time.
+    return wait === 0 ? -Infinity : from + wait;
   };
 
-  const overdue =
-    !cause.quiet && symptom.id !== ASKED && waited(sinceMs, waitMs) && chain.links.every(isDue);
-  return { ...chain, symptom, severity, sinceMs, overdue };
+  // A link above the root may know that things were still moving a moment ago.
+  const endOfLink = (link: Link): number => {
+    const limit =
+      link.cause && (link.since || link === chain.root) ? library.cause(link.cause).for : undefined;
+    return limit === undefined ? -Infinity : endOf(Date.parse(link.since ?? '') || sinceMs, limit);
+  };
+
+  const isNeverDue = cause.quiet || symptom.id === ASKED;
+  const dueMs = isNeverDue
+    ? Infinity
+    : Math.max(endOf(sinceMs, waitMs), ...chain.links.map(endOfLink));
+  return { ...chain, symptom, severity, sinceMs, dueMs, overdue: snapshot.now >= dueMs };
 }
 
 /** The start of the key of a blind spot that is the program's or a playbook's fault. */

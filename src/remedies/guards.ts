@@ -1,7 +1,6 @@
-import { Namespaces } from '../cluster/objects/namespace.ts';
 import { controllerOf, type KubeObject } from '../cluster/objects/object.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
-import { isMarked } from '../diagnosis/marks.ts';
+import { isMarked, unseenHolderOf } from '../diagnosis/marks.ts';
 import type { Plan } from './remedy.ts';
 import { RESTORE_ANNOTATION } from './temporary.ts';
 import { showsWhole, typeOf, type Write } from './writes/registry.ts';
@@ -41,8 +40,9 @@ function objectionToWrite(
     return { refused: `${ref}, its owner or its namespace opts out with ${OPT_OUT_ANNOTATION}.` };
   }
   // Nothing is written from a dump, so there the remedy is still worth showing.
-  if (snapshot.origin === 'live' && object.metadata.namespace && !snapshot.sees(Namespaces)) {
-    return { refused: `Namespaces cannot be read, so whether ${ref} opts out is unknown.` };
+  const unseen = snapshot.origin === 'live' && unseenHolderOf(object, snapshot);
+  if (unseen) {
+    return { refused: `${unseen.kind}s cannot be read, so whether ${ref} opts out is unknown.` };
   }
   if (plan.temporary) {
     const inForce = RESTORE_ANNOTATION in object.metadata.annotations;

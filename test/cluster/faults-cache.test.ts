@@ -9,10 +9,11 @@ import {
 } from '../../sandbox/cluster/index.ts';
 import { accessFrom } from '../../src/cluster/api/access.ts';
 import { ClusterApi } from '../../src/cluster/api/api.ts';
+import { UNREACHABLE } from '../../src/cluster/blind-spots.ts';
 import { freshSource } from '../../src/cluster/live/fresh-source.ts';
 import { LiveSource } from '../../src/cluster/live/live-source.ts';
 import { otherKind } from '../../src/cluster/objects/other.ts';
-import { settle, UNREACHABLE } from '../../src/cluster/snapshot.ts';
+import { settle } from '../../src/cluster/snapshot.ts';
 import { kubeconfigVia, refusal, startProxy } from '../support/faults/proxy.ts';
 
 const Maps = { ...otherKind('', 'ConfigMap'), perNamespace: false };

@@ -13,7 +13,7 @@ import { Quotas } from './quota.ts';
 import { ApiServices, Services, webhookKinds } from './service.ts';
 import { Attachments, Claims, StorageClasses, Volumes, VolumeSnapshots } from './storage.ts';
 import { VerticalAutoscalers } from './vpa.ts';
-import { workloadKinds } from './workloads.ts';
+import { CronJobs, workloadKinds } from './workloads.ts';
 
 /** Every kind with a schema of its own. Dumps are trimmed by it, and the read-only role follows it. */
 export const kinds: readonly Kind[] = [
@@ -23,6 +23,7 @@ export const kinds: readonly Kind[] = [
   Namespaces,
   Events,
   ...workloadKinds,
+  CronJobs,
   Quotas,
   Claims,
   Volumes,

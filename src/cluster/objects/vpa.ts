@@ -8,7 +8,6 @@ export const VerticalAutoscalers = defineKind({
   kind: 'VerticalPodAutoscaler',
   hides: 'where an impossible request came from',
   addOn: true,
-  perNamespace: true,
   schema: kubeObject.extend({
     spec: section({
       targetRef: section({ kind: text, name: text }),

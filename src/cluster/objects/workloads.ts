@@ -11,6 +11,7 @@ import {
 } from './fields.ts';
 import { defineKind, type Kind } from './kind.ts';
 import { kubeObject } from './object.ts';
+import { otherKind } from './other.ts';
 import { podSpec } from './pod.ts';
 
 /** The controllers of pods differ little in what diagnosis needs, so they share one schema. */
@@ -53,3 +54,9 @@ export const DaemonSets = workloadKind('apps', 'DaemonSet');
 export const Jobs = workloadKind('batch', 'Job');
 
 export const workloadKinds = [Deployments, ReplicaSets, StatefulSets, DaemonSets, Jobs];
+
+export const CronJobs = {
+  ...otherKind('batch', 'CronJob'),
+  hides: 'their annotations',
+  perNamespace: false,
+};

@@ -19,7 +19,7 @@ export async function replan(incident: Incident, run: Run, context: ClusterConte
   function planOn(snapshot: Snapshot): Plan | Refused {
     const cause = survey(snapshot, tracked, context).matched.get(incident.id);
     const offer = cause?.sight(incident).finding.remedies.find(({ id }) => id === run.remedy);
-    const unseen = newBlindSpotOf(incident, snapshot.blindSpots);
+    const unseen = newBlindSpotOf(incident, snapshot.blindSpots.inDetail());
 
     if (unseen) return new Refused(unseen, true);
     if (!cause) return new Refused('It is no longer stuck.');
