@@ -22,6 +22,7 @@ services:
       UNSTICK_CHANNEL: ${UNSTICK_CHANNEL:?set it in .env to the channel for cards}
       UNSTICK_APPROVERS: ${UNSTICK_APPROVERS:-}
       UNSTICK_CLUSTER: ${UNSTICK_CLUSTER:-}
+      UNSTICK_LOG_LEVEL: ${UNSTICK_LOG_LEVEL:-}
       KUBECONFIG: /etc/unstick/kubeconfig
       REDIS_URL: redis://redis:6379
       REDIS_PASSWORD: &password ${REDIS_PASSWORD:?set it in .env to any long random text}

@@ -179,7 +179,12 @@ it('passes lint, leaves user IDs to OpenShift, and says what is wrong with value
   const onOpenShift = await helm(['template', '--api-versions', 'security.openshift.io/v1']);
   expect(onOpenShift.stdout).toContain('runAsNonRoot');
   expect(onOpenShift.stdout).not.toContain('runAsUser');
+  const dated = await helm(['template'], { image: { repository: 'r:5000/a', tag: 20270102 } });
+  expect(dated.stdout).toContain('"r:5000/a:20270102"');
   for (const [values, fault] of [
+    [{ image: { repository: 'a:1' } }, /Move that to image.tag/],
+    [{ image: { repository: 'a', tag: 1.1 } }, /image.tag/],
+    [{ clusterName: 'prod eu' }, /clusterName/],
     [{ image: {} }, /No image is published/],
     [{ slack: {} }, /Set slack.existingSecret/],
     [{ config: {} }, /Set config.channel/],

@@ -1,7 +1,7 @@
 image:
   # Required. No image is published: build the Dockerfile and push it to your own registry.
   repository: ''
-  # The chart's appVersion by default.
+  # The chart's appVersion by default. Put one such as '1.10' in quotes.
   tag: ''
   pullPolicy: IfNotPresent
   pullSecrets: []

@@ -1,6 +1,11 @@
 {{- $name := include "unstick.name" . }}
 {{- $writer := include "unstick.writer" . }}
 {{- $image := required "Set image.repository. No image is published: build the Dockerfile and push it to your own registry." .Values.image.repository }}
+{{- if regexMatch ":[^/]*$" $image }}
+{{- fail "image.repository has a tag or a digest. Move that to image.tag, as 1.2.3 or 1.2.3@sha256:…." }}
+{{- end }}
+{{- /* A tag of digits alone is read as a float, which only JSON prints in full. */}}
+{{- $tag := .Values.image.tag | default .Chart.AppVersion | toJson | trimAll "\"" }}
 {{- $slack := required "Set slack.existingSecret to a Secret that holds the Slack tokens." .Values.slack.existingSecret }}
 {{- $isHttp := eq .Values.slack.mode "http" }}
 {{- if and .Values.remedies.kubeconfigSecret (not .Values.remedies.split) }}
@@ -54,7 +59,7 @@ spec:
               app.kubernetes.io/component: {{ $component }}
       containers:
         - name: unstick
-          image: {{ printf "%s:%v" $image (.image.tag | default $.Chart.AppVersion) | quote }}
+          image: {{ printf "%s:%s" $image $tag | quote }}
           imagePullPolicy: {{ .image.pullPolicy }}
           args:
             - serve
