@@ -3,6 +3,7 @@ import type { Access } from '../cluster/api/api.ts';
 import { type Environment, variable } from '../config/environment.ts';
 import type { Settings } from '../config/load.ts';
 import { UserError } from '../errors.ts';
+import { listed } from '../text/phrases.ts';
 import { didYouMean } from '../text/suggest.ts';
 
 export interface Member {
@@ -19,6 +20,26 @@ export async function fleetOf({ clusters }: Settings, environment: Environment):
     variable(environment, 'UNSTICK_CLUSTER') ??
     nameFor((await access.kubeconfig()).getCurrentContext());
   return [{ name, access }];
+}
+
+/** The members that this process works on. */
+export function ownAmong(
+  members: readonly Member[],
+  named: readonly string[] | undefined,
+  { clusters }: Settings,
+): Member[] {
+  const all = members.map(({ name }) => name);
+  const own = chosen(all, named, '--clusters');
+  // Workers in different clusters may share one file, each with its own service account.
+  const unplaced = clusters
+    .filter(({ name, kubeconfig, context }) => own.includes(name) && !kubeconfig && !context)
+    .map(({ name }) => name);
+  if (unplaced.length > 1) {
+    throw new UserError(
+      `Clusters ${listed(unplaced)} have no kubeconfig or context, so each would be the current context. Give each its own, or choose one with --clusters.`,
+    );
+  }
+  return members.filter(({ name }) => own.includes(name));
 }
 
 /** EKS names a context by its ARN, and a pod's service account has no name of its own. */

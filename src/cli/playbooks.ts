@@ -1,6 +1,7 @@
 import colors from 'picocolors';
 import { UserError } from '../errors.ts';
 import { playbookFilesIn } from '../playbooks/folder.ts';
+import { requireSound } from '../playbooks/library.ts';
 import {
   type PlaybookSummary,
   type StepSummary,
@@ -18,32 +19,32 @@ interface Options {
   output?: 'text' | 'json';
 }
 
-export function list({ output, ...options }: Options): Promise<number> {
+export function list({ output, ...options }: Options): number {
   const summaries = summariesOf(setupFrom(options).rules.library);
   return print(output === 'json' ? JSON.stringify(summaries, null, 2) : listText(summaries));
 }
 
-export function show(id: string, { output, ...options }: Options): Promise<number> {
+export function show(id: string, { output, ...options }: Options): number {
   const summary = summaryById(setupFrom(options).rules.library, id);
   return print(output === 'json' ? JSON.stringify(summary, null, 2) : showText(summary));
 }
 
-export function validate(path: string | undefined, options: Options): Promise<number> {
+export function validate(path: string | undefined, options: Options): number {
   const folder = path ?? options.playbooks;
   if (folder === undefined) throw new UserError('Name the folder or file to validate.');
   const files = playbookFilesIn(folder);
   if (files.length === 0) throw new UserError(`${folder} holds no .yaml or .yml file.`);
-  const { faults, playbooks } = setupFrom({ ...options, playbooks: folder }).rules.library;
-  if (faults.size > 0) throw new UserError([...faults.values()].join('\n'));
-  const own = playbooks.filter(({ file }) => file).length;
+  const { library } = setupFrom({ ...options, playbooks: folder }).rules;
+  requireSound(library);
+  const own = library.playbooks.filter(({ file }) => file).length;
   return print(
     `${plural(files.length, 'file is', 'files are')} valid, with ${plural(own, 'playbook')} of your own.`,
   );
 }
 
-function print(text: string): Promise<number> {
+function print(text: string): number {
   console.log(text);
-  return Promise.resolve(0);
+  return 0;
 }
 
 function stateOf({ enabled, fault }: PlaybookSummary): string {

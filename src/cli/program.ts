@@ -24,7 +24,7 @@ function list(text: string): string[] {
 
 /** An action that loads its command's module, and exits with the code that it returns. */
 function lazily<A extends unknown[]>(
-  load: () => Promise<(...args: A) => Promise<number>>,
+  load: () => Promise<(...args: A) => number | Promise<number>>,
 ): (...args: A) => Promise<void> {
   return async (...args) => {
     process.exitCode = await (await load())(...args);
@@ -118,7 +118,10 @@ readingOneCluster(program.command('diagnose'))
   .addOption(playbookFolder())
   .addOption(stuckAfter())
   .addOption(outputFormat())
-  .addHelpText('after', '\nExits 0 when nothing is stuck, 1 when something is, and 2 on an error.')
+  .addHelpText(
+    'after',
+    '\nExits 0 when nothing is stuck, 1 when something is, and 2 on an error or when it may not list pods.',
+  )
   .action(lazily(async () => (await import('./diagnose.ts')).diagnose));
 
 readingOneCluster(program.command('preflight').argument('<target>', 'node/<name>, or upgrade'))

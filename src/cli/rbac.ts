@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import { loadSettings } from '../config/load.ts';
 import { UserError } from '../errors.ts';
+import { requireSound } from '../playbooks/library.ts';
 import { kindRights, usesExec } from '../rbac/rights.ts';
 import { grantFor, manifestsFor, type Subject } from '../rbac/roles.ts';
 import { coversSecrets } from '../rbac/rule.ts';
@@ -18,7 +19,7 @@ interface Options {
 
 const RESOURCE = /^([a-z\d-]+(\.[a-z\d.-]+)?|\*\.([a-z\d.-]+|\*))$/;
 
-export function rbac(options: Options): Promise<number> {
+export function rbac(options: Options): number {
   const { alsoRead = [], alsoPatch = [] } = options;
   const faulty = [...alsoRead, ...alsoPatch].find((name) => !RESOURCE.test(name));
   if (faulty !== undefined) {
@@ -33,6 +34,8 @@ export function rbac(options: Options): Promise<number> {
   if (options.remedies && !settings.remedies.enabled)
     throw new UserError('The configuration switches remedies off. Leave out --remedies.');
   const { library } = settings.rules;
+  // A faulty playbook is off, so the roles would silently lack its kind.
+  requireSound(library);
   const remedies = library.remedies.filter(
     (remedy) =>
       options.remedies &&
@@ -48,7 +51,7 @@ export function rbac(options: Options): Promise<number> {
   }
   const manifests = manifestsFor(grant, 'unstick', subjectOf(options.serviceAccount));
   process.stdout.write(manifests.map((manifest) => stringify(manifest)).join('---\n'));
-  return Promise.resolve(0);
+  return 0;
 }
 
 function subjectOf(account: string | undefined): Subject | undefined {

@@ -1,9 +1,11 @@
+import { dirname } from 'node:path';
 import { UserError } from '../errors.ts';
 import type { Rules } from '../playbooks/examine.ts';
 import { loadLibrary } from '../playbooks/library.ts';
 import { SECOND } from '../text/duration.ts';
 import { audienceFrom, type Environment } from './environment.ts';
-import { unknownNames } from './names.ts';
+import { faultsInLinks, unknownNames } from './names.ts';
+import { withPathsFrom } from './paths.ts';
 import { isAmong, Routes } from './routes.ts';
 import { type ConfigFile, configFile } from './schema.ts';
 import { faultAt, parseYamlFile, type Path, readYamlFile } from '../text/yaml-file.ts';
@@ -35,7 +37,7 @@ export function readConfig(path: string | undefined): {
   if (path === undefined) return { config: configFile.parse({}), fault: (_, message) => message };
   const file = readYamlFile(path);
   return {
-    config: parseYamlFile(file, configFile),
+    config: withPathsFrom(dirname(path), parseYamlFile(file, configFile)),
     fault: (inside, message) => faultAt(file, inside, message),
   };
 }
@@ -44,7 +46,9 @@ export function readConfig(path: string | undefined): {
 export function loadSettings(flags: Flags, environment: Environment): Settings {
   const { config, fault } = readConfig(flags.config);
   const library = loadLibrary({ folder: flags.playbooks, settings: config.playbooks, fault });
-  const faults = unknownNames(config, library).map(({ path, message }) => fault(path, message));
+  const faults = [...unknownNames(config, library), ...faultsInLinks(config)].map(
+    ({ path, message }) => fault(path, message),
+  );
   if (faults.length > 0) throw new UserError(faults.join('\n'));
 
   const every = flags.every ?? config.every ?? DEFAULT_EVERY_MS;

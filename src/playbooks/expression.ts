@@ -129,7 +129,8 @@ export function summaryOf(error: unknown): string {
     .replace('matches_re2', 'matches')
     .replace('.counted()', ' as a list')
     .replace('character: \u00A0', 'no-break space. Type a plain one');
-  return tame(worded, 160);
+  const isTextForTime = /overload.*Timestamp/.test(line) && line.includes('string');
+  return tame(worded, 160) + (isTextForTime ? '. Wrap the field in timestamp()' : '');
 }
 
 /** Undefined for null, lists and maps. */

@@ -124,3 +124,8 @@ export function loadLibrary(options: LibraryOptions = {}): Library {
   if (errors.length > 0) throw new UserError([...errors, ...shelf.faults.values()].join('\n'));
   return new Library([...shelf.playbooks.values()], shelf.faults);
 }
+
+/** For commands that cannot go on without a playbook whose expressions are faulty. */
+export function requireSound({ faults }: Library): void {
+  if (faults.size > 0) throw new UserError([...faults.values()].join('\n'));
+}

@@ -1,7 +1,8 @@
 import { faultAt, parseYamlFile, type Path, type YamlFile } from '../text/yaml-file.ts';
 import { UserError } from '../errors.ts';
 import { didYouMean } from '../text/suggest.ts';
-import { faultInDeclared, playbookFrom, sitesOfDeclared, TEXT_VARIABLES } from './declared/form.ts';
+import { playbookFrom, sitesOfDeclared, TEXT_VARIABLES } from './declared/form.ts';
+import { faultInDeclared } from './declared/impossible.ts';
 import { declaredPlaybook } from './declared/schema.ts';
 import { adjusted, type Playbook, unadjusted } from './playbook.ts';
 import { builtInPlaybook } from './schema.ts';

@@ -1,9 +1,9 @@
 import type { Path } from '../text/yaml-file.ts';
 import { didYouMean } from '../text/suggest.ts';
-import { patternOf, summaryOf, syntaxOf, typeOfExpression } from './expression.ts';
+import { summaryOf, typeOfExpression } from './expression.ts';
 import { addReach, Reach } from './reach.ts';
 import type { BuiltInPlaybook, StepEntry } from './schema.ts';
-import { nodesOf } from './syntax.ts';
+import { checkLiterals, fixFor } from './slips.ts';
 import { expressionsIn } from './template.ts';
 
 /** What every expression but those under `detect` can use. */
@@ -73,7 +73,7 @@ export function faultIn(site: Site): string | undefined {
   let type: string;
   try {
     type = typeOfExpression(source);
-    checkPatterns(source);
+    checkLiterals(source);
   } catch (error) {
     return `has faulty CEL in "${source.trim()}": ${summaryOf(error)}.${fixFor(source)}`;
   }
@@ -81,28 +81,20 @@ export function faultIn(site: Site): string | undefined {
     (name) => variables?.includes(name) === false,
   );
   if (unknown !== undefined && variables) {
-    const isField = variables.includes('object') && /^(metadata|spec|status|data)$/.test(unknown);
-    const hint = isField ? ` Did you mean object.${unknown}?` : didYouMean(unknown, variables);
-    return `uses ${unknown}, which is not defined here.${hint || ` Use one of: ${variables.join(', ')}; put text in quotes.`}`;
+    return `uses ${unknown}, which is not defined here.${insteadOf(unknown, source, variables)}`;
   }
   const canBeTest = /^(bool|dyn|null|optional<(bool|dyn)>)$/.test(type);
   return isTest && !canBeTest ? `must be true or false, but is of type ${type}.` : undefined;
 }
 
-function checkPatterns(source: string): void {
-  for (const node of nodesOf(syntaxOf(source))) {
-    const [pattern] = node.op === 'rcall' && node.args[0] === 'matches' ? node.args[2] : [];
-    if (pattern?.op === 'value' && typeof pattern.args === 'string') patternOf(pattern.args);
+function insteadOf(unknown: string, source: string, variables: readonly string[]): string {
+  if (variables.includes('object') && /^(metadata|spec|status|data)$/.test(unknown)) {
+    return ` Did you mean object.${unknown}?`;
   }
-}
-
-const SLIPS: [RegExp, string][] = [
-  [/[‘’“”]/, ' Use straight quotes.'],
-  [/^\s*\./, ' Start with a variable, as in object.metadata.name.'],
-  [/[^=!<>]=[^=]/, ' Compare with ==.'],
-  [/\s(and|or|not)\s/i, ' Write &&, || and !.'],
-];
-
-function fixFor(source: string): string {
-  return SLIPS.find(([slip]) => slip.test(source))?.[1] ?? '';
+  if (/\.(labels|annotations|data)\.[\w.]+[-/]\w/.test(source)) {
+    return " Write a key with a dash or a slash in brackets, as in labels['example.com/key'].";
+  }
+  return (
+    didYouMean(unknown, variables) || ` Use one of: ${variables.join(', ')}; put text in quotes.`
+  );
 }

@@ -12,6 +12,11 @@ export function nodesOf(node: ASTNode): ASTNode[] {
   return [node, ...childrenOf(node).flatMap(nodesOf)];
 }
 
+/** The value of a string literal. */
+export function textIn(node: ASTNode | undefined): string | undefined {
+  return node?.op === 'value' && typeof node.args === 'string' ? node.args : undefined;
+}
+
 interface Edit {
   at: number;
   from: string;

@@ -17,8 +17,8 @@ export function soleExpression(template: string): string | undefined {
   return template.trim() === `{{${source}}}` ? source : undefined;
 }
 
-export function substitute(template: string, fill: (source: string) => string): string {
-  return template.replace(PLACEHOLDER, (_, source: string) => fill(source));
+export function substitute(template: string, fill: (source: string, at: number) => string): string {
+  return template.replace(PLACEHOLDER, (_, source: string, at: number) => fill(source, at));
 }
 
 /** Fills in one playbook entry. A faulty expression is reported, and reads as unknown. */
@@ -37,11 +37,12 @@ export class Filler {
 
   /** Each value is one shell word, and an option only if the expression itself spells it. */
   command(template: string): string {
-    return this.#fill(template, (values, source) => {
+    return this.#fill(template, (values, source, at) => {
+      const quote = endsInQuotes(template.slice(0, at)) ? harmless : shellWord;
       const word = (value: string): string =>
         source.includes(`"${value}"`) || source.includes(`'${value}'`)
-          ? shellWord(value)
-          : operand(value);
+          ? quote(value)
+          : quote(operand(value));
       return values.slice(0, WORDS_IN_COMMAND).map(word).join(' ');
     });
   }
@@ -61,10 +62,10 @@ export class Filler {
     return typeof value === 'boolean' ? value : undefined;
   }
 
-  #fill(template: string, join: (values: string[], source: string) => string): string {
-    const filled = substitute(template, (source) => {
+  #fill(template: string, join: (values: string[], source: string, at: number) => string): string {
+    const filled = substitute(template, (source, at) => {
       const value = this.#evaluate(source);
-      return join((Array.isArray(value) ? value : [value]).map(shown), source);
+      return join((Array.isArray(value) ? value : [value]).map(shown), source, at);
     });
     return filled.trim();
   }
@@ -82,7 +83,17 @@ export class Filler {
 
 /** A pod may name its claim `--server=…`, which would send the reader's credentials there. */
 function operand(value: string): string {
-  return shellWord(/^-\D/.test(value) ? ` ${value}` : value);
+  return /^-\D/.test(value) ? ` ${value}` : value;
+}
+
+function endsInQuotes(start: string): boolean {
+  const closed = /^(\\.|'[^']*'|"(\\.|[^"\\])*"|[^'"\\])*$/s;
+  return !closed.test(substitute(start, () => ''));
+}
+
+/** Within an author's quotes ours would undo them, and the text may be JSON or another shell's. */
+function harmless(value: string): string {
+  return value.replace(/[^\p{L}\p{N}_ @%+=:,./-]/gu, '_');
 }
 
 function shown(value: unknown): string {

@@ -54,15 +54,11 @@ function textOf(path: string): string {
 }
 
 function parsed(text: string, path: string): unknown[] {
-  const lines = text.split(/\r\n?|\n/);
-  const garbled = lines.findIndex((line) => /^[^#]*[\uFFFD\0]/.test(line));
-  if (garbled >= 0) {
-    throw new UserError(`${path}:${garbled + 1}: this is not UTF-8. Save the file as UTF-8.`);
-  }
   try {
     return loadAll(text, undefined, { schema: YAML_WITH_MERGE });
   } catch (error) {
     if (!(error instanceof YAMLException)) throw error;
+    const lines = text.split(/\r\n?|\n/);
     const at = Math.min(error.mark?.line ?? 0, lines.length - 1);
     const fault = `this is not valid YAML (${error.reason}).${fixFor(lines[at] ?? '', text)}`;
     throw new UserError(`${path}:${at + 1}: ${fault}`);
@@ -89,7 +85,8 @@ export function parseYamlFile<T>(file: YamlFile, schema: z.ZodType<T>): T {
     .map((issue) => {
       const unknownKey = issue.code === 'unrecognized_keys' ? issue.keys.slice(0, 1) : [];
       return faultAt(file, [...issue.path, ...unknownKey], issue.message);
-    });
+    })
+    .sort(new Intl.Collator('en', { numeric: true }).compare);
   throw new UserError(lines.join('\n'));
 }
 
@@ -121,15 +118,17 @@ const TYPE_NAMES: Record<string, string> = {
 };
 
 function wordingOf(issue: z.core.$ZodRawIssue): string | undefined {
+  const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape as object) : [];
   if (issue.code === 'unrecognized_keys') {
-    const known = issue.inst instanceof z.ZodObject ? Object.keys(issue.inst.shape as object) : [];
     const hint = didYouMean(issue.keys[0] ?? '', known) || ` Use one of: ${known.join(', ')}.`;
     return `is not a known setting.${hint}`;
   }
   if (issue.input === undefined) return 'is missing. Add it.';
   if (issue.input === null) return 'is empty. Give it a value, in quotes if it starts with #.';
-  if (issue.code === 'invalid_type')
-    return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}.`;
+  if (issue.code === 'invalid_type') {
+    const keys = known.length > 0 ? ` Its keys are: ${known.join(', ')}.` : '';
+    return `must be ${TYPE_NAMES[issue.expected] ?? issue.expected}.${keys}`;
+  }
   if (issue.code === 'invalid_value') return `must be one of: ${issue.values.join(', ')}.`;
   return undefined;
 }

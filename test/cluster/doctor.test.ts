@@ -5,6 +5,7 @@ import { freePort } from '../../sandbox/programs/ports.ts';
 import { startRedis } from '../../sandbox/redis.ts';
 import { startLocalSlack } from '../../sandbox/slack/index.ts';
 import { commandIn, kubeconfigWith, unstick } from '../support/command.ts';
+import { folderWith, playbook } from '../support/playbooks.ts';
 import { redisWith } from '../support/redis-setups.ts';
 
 let cluster, redis, slack;
@@ -78,6 +79,18 @@ it('judges persistence and eviction, also where CONFIG or INFO is forbidden', as
   };
   const { stdout } = await command(['doctor', '--roles', 'slack'], { env });
   expect(stdout).toMatch(/persistence and eviction policy cannot be read/);
+});
+
+it('names a playbook that is faulty, or whose kind the cluster lacks', async () => {
+  const folder = folderWith({
+    'a.yaml': playbook({ when: 'a = 1' }, { id: 'faulty' }),
+    'b.yaml': playbook({ apiVersion: 'exmaple.com/v1', when: true }),
+  });
+  expect(await doctor(['--playbooks', folder])).toEqual({
+    code: 1,
+    told: matching(/failed: Playbook faulty is off/, /warning: It has no Widget in exmaple.com/),
+  });
+  expect(await command(['rbac', '--playbooks', folder])).toMatchObject({ code: 2, stdout: '' });
 });
 
 it('tells dead, locked and over-trusting clusters apart', async () => {

@@ -1,7 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, it } from 'vitest';
+import { fleetOf, ownAmong } from '../../src/cli/fleet.ts';
 import { listenFrom } from '../../src/config/environment.ts';
 import { loadSettings } from '../../src/config/load.ts';
 
@@ -56,12 +57,32 @@ it.each([
     'clusters: [{ name: prod }]\nroutes:\n  - name: a\n    match: { cluster: prd }\n',
     /:4: .*Did you mean prod/,
   ],
+  ['links:\n  - title: a\n    url: https://a/{{ clustr }}\n', /:3: .*Did you mean cluster/],
+  ['every: 15\nchannel: 7\n', /:1: every.*\n.*:2: channel/],
   ['', /is empty/],
   ['routes:\n  - name: a\n    match:\n      labels:\n        version: 1.10\n', /:5: .* in quotes/],
   ['routes:\n  - name: a\n    match:\n      labels:\n        team:\n', /:5: .* is empty/],
   ['channel: [\n', /not valid YAML/],
 ])('names the line and the fix for %j', (text, message) => {
   expect(() => load(text)).toThrow(message);
+});
+
+it("finds the files that it names from its own folder, or from the user's home", () => {
+  const { clusters, redis } = load(
+    'clusters: [{ name: a, kubeconfig: kube/a }, { name: b, kubeconfig: ~/b }]\nredis: { caFile: /ca }',
+  );
+  expect([...clusters.map(({ kubeconfig }) => kubeconfig), redis.caFile]).toEqual([
+    join(folder, 'kube/a'),
+    join(homedir(), 'b'),
+    '/ca',
+  ]);
+});
+
+it('refuses to work on two clusters that would both be the current context', async () => {
+  const settings = load('clusters: [{ name: a }, { name: b }, { name: c, context: c }]');
+  const members = await fleetOf(settings, {});
+  expect(() => ownAmong(members, undefined, settings)).toThrow(/a and b have no kubeconfig/);
+  expect(ownAmong(members, ['b', 'c'], settings).map(({ name }) => name)).toEqual(['b', 'c']);
 });
 
 it('names a faulty variable', () => {

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { parseYamlFile, readYamlFile } from '../../src/text/yaml-file.ts';
-import { faultInDeclared, sitesOfDeclared } from '../../src/playbooks/declared/form.ts';
+import { sitesOfDeclared } from '../../src/playbooks/declared/form.ts';
+import { faultInDeclared } from '../../src/playbooks/declared/impossible.ts';
 import { declaredPlaybook } from '../../src/playbooks/declared/schema.ts';
 import { playbookFilesIn } from '../../src/playbooks/folder.ts';
 import { BUILT_IN_FOLDER } from '../../src/playbooks/library.ts';

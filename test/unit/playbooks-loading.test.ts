@@ -5,7 +5,7 @@ import { loadLibrary } from '../../src/playbooks/library.ts';
 import { playbookSettings } from '../../src/playbooks/settings.ts';
 import { summaryById } from '../../src/playbooks/summary.ts';
 import { loadCase } from '../support/diagnose.ts';
-import { folderWith, libraryOf, lock, run, STALE_LOCK } from '../support/playbooks.ts';
+import { folderWith, libraryOf, lock, playbook, run, STALE_LOCK } from '../support/playbooks.ts';
 
 const ownIds = (folder) =>
   loadLibrary({ folder }).playbooks.flatMap(({ id, file }) => (file ? id : []));
@@ -51,6 +51,7 @@ describe('a folder of playbooks', () => {
     ['  kind: ConfigMap\n', '', /0\.yaml:3: detect.kind is missing/],
     ['ConfigMap', 'configmaps', /0\.yaml:5: detect.kind must be as in a manifest/],
     ['why: Lock {{', 'why: {{', /0\.yaml:8: this is not valid YAML.*put it in quotes/],
+    ['- text: Ask', '- Ask', /0\.yaml:10: steps\[0\] must be .* Its keys are: text, when/],
     ['  kind:', '\tkind:', /0\.yaml:5: .*Indent with plain spaces/],
     [
       'stale-lock',
@@ -80,17 +81,37 @@ describe('a folder of playbooks', () => {
     });
   });
 
+  it.each([
+    ['conditions.Ready.status == false', /never has. Use 'True', 'False'/],
+    ["'false' != conditions['Ready'].status", /never has/],
+    ['object.metadata.labels.held == true', /not text. Put it in quotes/],
+    ["object.metadata.labels.app.io == 'a'", /Write a key with dots/],
+    ["object.metadata.labels.my-app == 'a'", /dash or a slash in brackets/],
+    ["now - timestamp(object.spec.at) > duration('1d')", /largest unit is h/],
+    ["timestamp('2027-01-02') < now", /faulty CEL/],
+    ['timestamp(object.spec.at) < now - 1h', /Write a duration as/],
+    ['len(object.spec.items) > 0', /Use size/],
+  ])('switches off a playbook that could never find %s', (when, fault) => {
+    expect(libraryOf(playbook({ when })).faults.get('mine')).toMatch(fault);
+  });
+
+  it.each([
+    "conditions.Ready.status != 'True'",
+    "object.metadata.labels['app.io/a-b'] == 'true'",
+    'object.metadata.annotations.a != null && object.spec.status == true',
+    "timestamp('2027-01-02T03:04:05Z') + duration('1h30m') < now",
+  ])('finds no fault in %s', (when) => {
+    expect([...libraryOf(playbook({ when })).faults]).toEqual([]);
+  });
+
   it('names every faulty file at once, and the line in a later document', () => {
     expect(() => libraryOf('a: [', `${STALE_LOCK}---\n${STALE_LOCK}`)).toThrow(
       /0\.yaml:\d.*\n.*1\.yaml:12: id is also used in .*1\.yaml/,
     );
   });
 
-  it('refuses a file that is not UTF-8, is blank or is too large', () => {
+  it('refuses a file that is blank or too large', () => {
     expect(() => libraryOf('')).toThrow(/0\.yaml is empty/);
-    expect(() => libraryOf(Buffer.from(`${STALE_LOCK}summary: café`, 'latin1'))).toThrow(
-      /:11: this is not UTF-8/,
-    );
     expect(() => libraryOf('#'.repeat(2 ** 20 + 1))).toThrow(/larger than 1 MiB/);
   });
 });

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { stringify } from 'yaml';
 import { ago } from '../support/diagnose.ts';
 import { libraryOf, playbook, run, widget } from '../support/playbooks.ts';
 
@@ -57,6 +58,18 @@ describe('a declared patch', () => {
     ]);
   });
 
+  it('replaces a list whose items have nothing but a name', () => {
+    const { plan } = offerFor(fix({ spec: { pullSecrets: [{ name: 'new' }] } }));
+    expect(plan.writes[0].changes).toEqual([
+      { path: ['spec', 'pullSecrets'], to: [{ name: 'new' }] },
+    ]);
+  });
+
+  it.each(['{{ object.spec.size + 1 }}', '[{{ name }}]'])('is refused with a bare %s', (value) => {
+    const text = stringify(playbook({ when: true }, { remedies: [fix({ spec: { size: 'X' } })] }));
+    expect(() => libraryOf(text.replace('X', value))).toThrow(/:\d+: .*spec.size has a bare/);
+  });
+
   it('can be temporary, and is found by the lookup that finds built-in remedies', () => {
     const remedy = fix({ spec: { paused: true } }, { temporary: '1h' });
     expect(offerFor(remedy).plan.temporary).toEqual({ subject: 'Widget/shop/w', forMs: 3_600_000 });
@@ -109,6 +122,7 @@ describe('a declared patch', () => {
 
   it.each([
     [fix({ status: { phase: 'Ready' } }), /patch.status cannot be patched/],
+    [fix({ spec: {} }), /patch sets no field/],
     [fix({ metadata: { finalizers: [] } }), /finalizers is not a known setting/],
     [fix({ metadata: { annotations: { 'unstick.io/no-remedies': null } } }), /is Unstick's own/],
     [fix({ spec: { a: 1 } }, { risk: 'high' }), /attest is missing/],

@@ -5,8 +5,8 @@ import { messageOf } from '../../errors.ts';
 import type { Library } from '../../playbooks/library.ts';
 import { plural } from '../../text/phrases.ts';
 import { tame } from '../../text/untrusted.ts';
-import { chosen, fleetOf } from '../fleet.ts';
-import { type Role, ROLES } from '../serve/roles.ts';
+import { chosen, fleetOf, ownAmong } from '../fleet.ts';
+import { needsClusters, type Role, ROLES } from '../serve/roles.ts';
 import { checkCluster } from './cluster.ts';
 import { checkRedis } from './redis.ts';
 import { attempt, failed, ok, type Result } from './result.ts';
@@ -87,6 +87,7 @@ function checkConfiguration({ settings, library }: Setup): Result[] {
     ok(
       `${plural(playbooks.length, 'playbook')} and ${plural(settings.routes.all.length, 'route')} load`,
     ),
+    ...[...library.faults.values()].map((fault) => failed(fault)),
   ];
 }
 
@@ -94,16 +95,11 @@ async function clusterSections(
   options: Options,
   { settings, library, roles }: Setup,
 ): Promise<Promise<Section>[]> {
-  if (roles.every((role) => role === 'slack')) return [];
+  if (!needsClusters(roles)) return [];
   const members = await fleetOf(settings, process.env).catch(messageOf);
   if (typeof members === 'string')
     return [section('Cluster', () => Promise.resolve([failed(members)]))];
 
-  const names = chosen(
-    members.map(({ name }) => name),
-    options.clusters,
-    '--clusters',
-  );
   const { enabled, disabled } = settings.remedies;
   const runsRemedies = enabled && roles.includes('remedies');
   const remedies = library.remedies.filter(({ id }) => runsRemedies && !disabled.includes(id));
@@ -111,13 +107,11 @@ async function clusterSections(
     ...(options.config ? ['--config', options.config] : []),
     ...(options.playbooks ? ['--playbooks', options.playbooks] : []),
   ];
-  return members
-    .filter(({ name }) => names.includes(name))
-    .map((member) => {
-      const { workloadClusters } = settings.clusters.find(({ name }) => name === member.name) ?? {};
-      const check = { library, remedies, flags, workloadClusters };
-      return section(`Cluster ${member.name}`, () => checkCluster(member, check));
-    });
+  return ownAmong(members, options.clusters, settings).map((member) => {
+    const { workloadClusters } = settings.clusters.find(({ name }) => name === member.name) ?? {};
+    const check = { library, remedies, flags, workloadClusters };
+    return section(`Cluster ${member.name}`, () => checkCluster(member, check));
+  });
 }
 
 function sectionText({ part, checks }: Section): string {

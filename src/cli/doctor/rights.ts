@@ -1,5 +1,6 @@
 import { ControlPlanes } from '../../cluster/objects/cluster-api.ts';
 import { Nodes } from '../../cluster/objects/node.ts';
+import { kindOf } from '../../cluster/snapshot.ts';
 import type { Library } from '../../playbooks/library.ts';
 import type { Review } from '../../rbac/review.ts';
 import {
@@ -33,6 +34,7 @@ function namesIn(rights: readonly Right[]): string[] {
 export async function checkRights(review: Review, expected: Expected): Promise<Result[]> {
   return [
     ...(await checkReads(review, expected)),
+    ...checkDetectedKinds(review, expected),
     ...(await checkOtherKinds(review, expected)),
     ...(expected.remedies.length > 0 ? await checkWrites(review, expected) : []),
     ...(await checkExcess(review, expected)),
@@ -64,6 +66,19 @@ async function checkReads(review: Review, { library, howToGrant }: Expected): Pr
   ];
 }
 
+/** No right is lacking for a kind that is not served, and a misspelt kind is one. */
+function checkDetectedKinds({ served }: Review, { library }: Expected): Result[] {
+  return library.playbooks.flatMap(({ id, enabled, file, detect }) => {
+    if (!enabled || !file || !detect) return [];
+    const { group, kind } = kindOf(detect);
+    if (served.some((other) => other.group === group && other.kind === kind)) return [];
+    return warning(
+      `It has no ${kind} in ${detect.apiVersion}, so playbook ${id} finds nothing here`,
+      `If it should, compare ${file} with \`kubectl api-resources\`.`,
+    );
+  });
+}
+
 /** No role can name a cluster's own kinds in advance, and `*` would take in Secrets. */
 async function checkOtherKinds(
   review: Review,
@@ -81,7 +96,7 @@ async function checkOtherKinds(
   return [
     note(
       `It cannot look into ${listed(groups, NAMES_SHOWN)} when these keep a namespace terminating`,
-      `For those that hold no credentials: ${howToGrant('--also-read', some.join())}`,
+      `For those that hold no credentials: ${howToGrant('--also-read', some.join())} That replaces the role, so add what you named before.`,
     ),
   ];
 }

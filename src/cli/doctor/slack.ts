@@ -95,7 +95,7 @@ async function checkPerson(id: string, people: People, teamId: string): Promise<
     }
     if (await people.isFullMember({ id, teamId })) return ok(`User ${id} is a full member`);
     return warning(
-      `User ${id} is a guest, deactivated or from another workspace`,
+      `User ${id} is a guest, deactivated, unknown or from another workspace`,
       'List a full member instead.',
     );
   } catch (error) {

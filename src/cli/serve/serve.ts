@@ -21,12 +21,12 @@ import { Queues } from '../../jobs/queues.ts';
 import { type Duty, Workers } from '../../jobs/workers.ts';
 import { createLog } from '../../log.ts';
 import { SECOND } from '../../text/duration.ts';
-import { chosen, fleetOf, type Member } from '../fleet.ts';
+import { chosen, fleetOf, type Member, ownAmong } from '../fleet.ts';
 import { openStorage } from '../storage.ts';
 import { endpointsOf } from './health.ts';
 import { serveHttp } from './http.ts';
 import { watchRedis } from './redis-watch.ts';
-import { NO_CHANNEL, type Role, ROLES } from './roles.ts';
+import { needsClusters, NO_CHANNEL, type Role, ROLES } from './roles.ts';
 
 const LOG_LEVELS = ['debug', 'info', 'warn', 'error'];
 
@@ -51,7 +51,8 @@ export async function serve(options: Options): Promise<number> {
   if (credentials && !settings.routes.fallback.channel) throw new UserError(NO_CHANNEL);
   const members = await fleetOf(settings, env);
   const fleet = members.map(({ name }) => name);
-  const clusters = chosen(fleet, options.clusters, '--clusters');
+  const own = needsClusters(roles) ? ownAmong(members, options.clusters, settings) : [];
+  const clusters = own.map(({ name }) => name);
 
   const level = variable(env, 'UNSTICK_LOG_LEVEL')?.toLowerCase() ?? 'info';
   const log = createLog(chosen(LOG_LEVELS, [level], 'UNSTICK_LOG_LEVEL')[0]);
@@ -81,7 +82,6 @@ export async function serve(options: Options): Promise<number> {
   const slack =
     credentials &&
     (await (await import('./slack-role.ts')).startSlackRole(credentials, storage.address, context));
-  const own = members.filter(({ name }) => clusters.includes(name));
   const workers = new Workers(
     [...(slack ? [slack.duty] : []), ...own.flatMap((member) => dutiesFor(member, roles, context))],
     context,

@@ -1,3 +1,4 @@
+import type { Kind } from '../../cluster/objects/kind.ts';
 import { refOf } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import {
@@ -8,6 +9,7 @@ import {
   type Symptom,
 } from '../../diagnosis/blocker.ts';
 import { HOUR } from '../../text/duration.ts';
+import { suggest } from '../../text/suggest.ts';
 import { tame } from '../../text/untrusted.ts';
 import { FAULT } from '../examine.ts';
 import { stepsTaken } from '../expression.ts';
@@ -44,7 +46,8 @@ class Watcher {
 
   detect(snapshot: Snapshot): Symptom[] {
     const objects = snapshot.list(this.view.kind);
-    if (objects.length === 0 && this.playbook.file) this.#checkKind(snapshot);
+    const slip = objects.length === 0 && this.playbook.file && slipIn(this.view.kind, snapshot);
+    if (slip) this.#fault(snapshot, slip);
 
     const symptoms: Symptom[] = [];
     let faulted = false;
@@ -101,24 +104,6 @@ class Watcher {
     this.#waits.delete(this.view.objectOf(viewed, snapshot)?.metadata.uid ?? '');
   }
 
-  /** A cluster without the kind is normal in a fleet. A cluster with nearly that kind is a slip. */
-  #checkKind(snapshot: Snapshot): void {
-    const { group, kind } = this.view.kind;
-    const typed = kind.toLowerCase();
-    const isOwn = (name: string): boolean => !name.includes('.');
-    const alike = snapshot
-      .resources()
-      .filter((other) => other.kind.toLowerCase() === typed || other.plural === typed)
-      .filter((other) => other.group === group || (isOwn(group) && isOwn(other.group)));
-    const [meant] = alike;
-    if (!meant || alike.some((other) => other.kind === kind && other.group === group)) return;
-    const where = meant.group === group ? '' : `, in the group ${meant.group || 'v1'}`;
-    this.#fault(
-      snapshot,
-      `detects ${kind}, which the cluster does not have. It has ${meant.kind}${where}`,
-    );
-  }
-
   #fault(snapshot: Snapshot, what: string): Symptom[] {
     const { id, file } = this.playbook;
     snapshot.noteBlindSpot(
@@ -127,4 +112,24 @@ class Watcher {
     );
     return [];
   }
+}
+
+/** A cluster without the kind is normal in a fleet. A cluster with nearly that kind is a slip. */
+function slipIn({ group, kind }: Kind, snapshot: Snapshot): string | undefined {
+  const isBuiltIn = (name: string): boolean => !name.includes('.');
+  const near = snapshot
+    .resources()
+    .filter((other) => other.group === group || (isBuiltIn(group) && isBuiltIn(other.group)));
+  if (near.some((other) => other.kind === kind && other.group === group)) return undefined;
+
+  const typed = kind.toLowerCase();
+  const names = near.map((other) => other.kind);
+  // A dump may well hold Machines and leave out MachineSets.
+  const misspelt = snapshot.origin === 'live' ? suggest(kind, names) : undefined;
+  const meant =
+    near.find((other) => other.kind.toLowerCase() === typed || other.plural === typed) ??
+    near.find((other) => other.kind === misspelt);
+  if (!meant) return undefined;
+  const where = meant.group === group ? '' : `, in the group ${meant.group || 'v1'}`;
+  return `detects ${kind}, which the cluster does not have. It has ${meant.kind}${where}`;
 }

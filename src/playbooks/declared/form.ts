@@ -1,17 +1,7 @@
 /** How a playbook in YAML alone maps onto symptoms, causes and expressions. */
-import { didYouMean, suggest } from '../../text/suggest.ts';
 import { type Playbook, unadjusted } from '../playbook.ts';
-import {
-  COMMON_VARIABLES,
-  reachOf,
-  type Site,
-  sitesOfSteps,
-  templateAt,
-  testAt,
-  using,
-} from '../sites.ts';
+import { COMMON_VARIABLES, type Site, sitesOfSteps, templateAt, testAt, using } from '../sites.ts';
 import { outline } from '../summary.ts';
-import { hiddenPart } from './hidden.ts';
 import { leavesOf } from './patch.ts';
 import type { DeclaredPlaybook, Detection } from './schema.ts';
 
@@ -83,27 +73,4 @@ export function sitesOfDeclared(declared: DeclaredPlaybook): Site[] {
     ]),
     ...sitesOfRemedies(declared.remedies),
   ];
-}
-
-const METADATA_FIELDS =
-  'name generateName namespace uid resourceVersion generation creationTimestamp deletionTimestamp deletionGracePeriodSeconds labels annotations ownerReferences finalizers'.split(
-    ' ',
-  );
-
-/** An absent field is no fault at run time, so one that can never be there is caught here. */
-export function faultInDeclared(site: Site, detect: Detection): string | undefined {
-  for (const path of reachOf([site]).field('object').paths()) {
-    const hidden = hiddenPart(detect, path);
-    if (hidden) {
-      return `uses object.${hidden.join('.')}, which can hold secrets and is kept from playbooks. Use another field.`;
-    }
-    const [top = '', field] = path;
-    if (top !== 'metadata' && suggest(top, ['metadata']) && top.length > 6) {
-      return `uses object.${top}. Did you mean metadata?`;
-    }
-    if (top === 'metadata' && field !== undefined && !METADATA_FIELDS.includes(field)) {
-      return `uses metadata.${field}, which no object has.${didYouMean(field, METADATA_FIELDS)}`;
-    }
-  }
-  return undefined;
 }

@@ -16,7 +16,7 @@ export interface Leaf {
 
 type Named = Record<string, unknown> & { name: string };
 
-/** Maps are merged, and so are lists whose items all have a name. Any other list is replaced. */
+/** Maps are merged, and so are lists whose items all have a name and more. Any other list is replaced. */
 export function leavesOf(patch: object): Leaf[] {
   return leavesUnder(patch, [], []);
 }
@@ -45,7 +45,7 @@ export function isMap(value: unknown): value is Record<string, unknown> {
 }
 
 function isNamed(item: unknown): item is Named {
-  return isMap(item) && typeof item.name === 'string';
+  return isMap(item) && typeof item.name === 'string' && Object.keys(item).length > 1;
 }
 
 export function textsIn(value: unknown): string[] {

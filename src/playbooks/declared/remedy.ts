@@ -10,7 +10,7 @@ import {
 import { isAtOneOf } from '../../remedies/temporary.ts';
 import { type Change, pathText, sameValue, valueAt } from '../../remedies/writes/fields.ts';
 import { targetOf } from '../../remedies/writes/write.ts';
-import { tame } from '../../text/untrusted.ts';
+import { holdsSecret } from '../../text/untrusted.ts';
 import { evaluate, fromCel, isAbsence, type Scope, summaryOf, textOf } from '../expression.ts';
 import { fillerFor, scopeOf } from '../narrate.ts';
 import type { Playbook } from '../playbook.ts';
@@ -84,7 +84,7 @@ function changeOf({ path, value }: Leaf, object: object, scope: Scope): Change {
   // Labels and annotations are text, whatever an expression gives.
   const to = filled(value, scope, path[0] === 'metadata') ?? undefined;
   // A plan is stored and shown whole, so it cannot be redacted.
-  if (textsIn([from, to]).some(looksSecret)) throw new Error('its value looks like a credential');
+  if (textsIn([from, to]).some(holdsSecret)) throw new Error('its value looks like a credential');
   return { path, from, to };
 }
 
@@ -107,8 +107,4 @@ function filled(value: unknown, scope: Scope, asText: boolean): unknown {
   const sole = asText ? undefined : soleExpression(value);
   if (sole !== undefined) return fromCel(known(evaluate(sole, scope), sole));
   return substitute(value, (source) => known(textOf(evaluate(source, scope)), source));
-}
-
-function looksSecret(text: string): boolean {
-  return tame(text, 2 * text.length + 100).includes('[redacted]');
 }

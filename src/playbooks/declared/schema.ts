@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { duration } from '../../text/yaml-file.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { expression, identifier, severity, step, template } from '../schema.ts';
+import { leavesOf } from './patch.ts';
 
 const DEFAULT_WAIT_MS = 10 * MINUTE;
 
@@ -34,6 +35,9 @@ const marks = z
 
 const notPatched = z.never('cannot be patched. Remove it.').optional();
 
+/** YAML reads a bare `{{ a }}` as a map whose key is a map, and js-yaml names that key so. */
+const UNQUOTED = '[object Object]';
+
 const patch = z
   .object({
     apiVersion: notPatched,
@@ -41,7 +45,17 @@ const patch = z
     status: notPatched,
     metadata: z.strictObject({ labels: marks, annotations: marks }).optional(),
   })
-  .catchall(z.unknown());
+  .catchall(z.unknown())
+  .superRefine((fields, context) => {
+    const leaves = leavesOf(fields);
+    if (leaves.length === 0) context.addIssue('sets no field. Add one.');
+    for (const { at, value } of leaves) {
+      const isUnquoted = at.at(-1) === UNQUOTED || JSON.stringify(value).includes(UNQUOTED);
+      if (!isUnquoted) continue;
+      const path = at.filter((key) => key !== UNQUOTED);
+      context.addIssue({ code: 'custom', path, message: 'has a bare {{ }}. Put it in quotes.' });
+    }
+  });
 
 const declaredRemedy = z
   .strictObject({
