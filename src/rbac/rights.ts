@@ -29,7 +29,6 @@ const FOLLOWED = [
   '*.karpenter.k8s.gcp',
   'nodeclasses.eks.amazonaws.com',
   // What often keeps a namespace terminating
-  'cronjobs.batch',
   'ingresses.networking.k8s.io',
   '*.gateway.networking.k8s.io',
   '*.snapshot.storage.k8s.io',
