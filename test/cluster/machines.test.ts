@@ -146,6 +146,8 @@ describe('a Machine whose Node is behind another API server', () => {
 });
 
 describe('a control plane at 2 of 3', () => {
+  // On loopback, but not the 127.0.0.1 of the surviving Nodes.
+  const STALE_ADDRESS = '127.0.0.9';
   let etcd, exec, direct, write;
   const offerOn = (snapshot) =>
     findingsOn(snapshot, { stuckAfterMs: 0 })
@@ -157,6 +159,11 @@ describe('a control plane at 2 of 3', () => {
 
   beforeAll(async () => {
     ({ etcd, exec } = await stageStaleMember(management));
+    const [, stale] = new RegExp(`(\\w+), started, ${STALE}`).exec(
+      await etcd.ctl('member', 'list'),
+    );
+    const peerUrl = etcd.members.get(STALE).peerUrl.replace('localhost', STALE_ADDRESS);
+    await etcd.ctl('member', 'update', stale, `--peer-urls=${peerUrl}`);
     direct = connect(management.botKubeconfig);
     [write] = (await direct.read(offerOn)).plan.writes;
   });
@@ -188,20 +195,32 @@ describe('a control plane at 2 of 3', () => {
       controlPlane: true,
       deletedMinutesAgo: 1,
     }).machine;
-
-    const unplaced = blueprint.machine('unplaced', { controlPlane: true, state: 'booted' }).machine;
+    const joining = (address) =>
+      blueprint.machine('joining', { controlPlane: true, state: 'booted', address }).machine;
 
     // Each object is put into the same reading, so that etcd is asked only once.
     const refusals = await direct.read((snapshot) =>
-      [controlPlane, optedOut, blueprint.node(STALE), leaving, unplaced].map((raw) => {
+      [
+        controlPlane,
+        optedOut,
+        blueprint.node(STALE),
+        leaving,
+        joining(),
+        joining(STALE_ADDRESS),
+      ].map((raw) => {
         const edited = snapshot.with([{ object: kindOf(raw).schema.parse(raw) }]);
         return offerOn(edited)?.refused;
       }),
     );
     expect(refusals).toEqual(
-      [/may be rebooting/, /opts out/, /Node .* still exists/, /one at a time/, /is unknown/].map(
-        (reason) => expect.stringMatching(reason),
-      ),
+      [
+        /may be rebooting/,
+        /opts out/,
+        /Node .* still exists/,
+        /one at a time/,
+        /is unknown/,
+        /peer address/,
+      ].map((reason) => expect.stringMatching(reason)),
     );
   });
 
@@ -232,6 +251,16 @@ describe('a control plane at 2 of 3', () => {
         .map(({ name }) => name)
         .sort(),
     ).toEqual([...SURVIVORS, JOINING].sort());
+  });
+
+  // The members and the leader are etcd's own. Only the failed health check is put in.
+  it('knows the leader among the members, and refuses it even if its health check fails', async () => {
+    const seen = await state();
+    const objections = seen.members.map(({ id }) => {
+      const members = seen.members.map((one) => ({ ...one, healthy: one.id !== id }));
+      return objectionToRemoval(id, { ...seen, members });
+    });
+    expect(objections.filter(Boolean)).toEqual([expect.stringMatching(/is the leader/)]);
   });
 
   it('refuses a learner, and a member that has not started', async () => {
