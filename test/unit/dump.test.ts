@@ -156,13 +156,18 @@ describe('folders', () => {
       'default/a/logs.txt': asJson(pod('logged')),
       'default/a/current.log': asJson(pod('logged')),
       'etcd_info/members.json': '{"members":[]}',
+      'etcd_info/health.json': '[{"endpoint":"a"}]',
+      'failed.yaml': 'Error from server (Forbidden): no',
+      'half.yaml': 'apiVersion: v1\nkind: Pod\n',
       timestamp: '2026-01-02',
     });
     symlinkSync(folder, join(folder, 'loop'));
     expect(await read(folder)).toMatchObject({
       objects: pods,
       lists: ['v1 Pod', 'v1 Node'],
-      skipped: [expect.stringContaining('members.json:1: found no Kubernetes objects')],
+      skipped: ['failed', 'half'].map((name) =>
+        expect.stringContaining(`${name}.yaml:1: found no`),
+      ),
     });
   });
 

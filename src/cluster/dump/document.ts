@@ -1,8 +1,8 @@
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
+import type { RawObject } from '../table.ts';
 
 type Fields = Record<string, unknown>;
 type Named = Fields & { metadata: { name: string } };
-export type RawObject = Named & { apiVersion: string; kind: string };
 
 /** Receives what one file holds. */
 export interface Contents {
@@ -16,6 +16,8 @@ export interface ItemType {
   apiVersion: string;
   kind: string;
 }
+
+export const NOT_AN_OBJECT = 'a value with no metadata.name';
 
 /** One top-level value: an object, or a list whose items arrive one at a time. */
 export class Document {
@@ -56,7 +58,10 @@ export class Document {
     const { fields, line } = this;
     const isList = Array.isArray(fields.items) || (!fields.items && hasListKind(fields));
     if (isNamed(fields)) return this.deliver(fields, line);
-    if (!isList) return this.contents.skipped(line, 'a value with no metadata.name');
+    if (!isList) {
+      const reason = fields.apiVersion ? 'an object with no metadata.name' : NOT_AN_OBJECT;
+      return this.contents.skipped(line, reason);
+    }
 
     if (Array.isArray(fields.items)) for (const item of fields.items) this.addItem(item, line);
     for (const item of this.untyped) {

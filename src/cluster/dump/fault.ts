@@ -13,6 +13,9 @@ export class Fault extends Error {
   }
 }
 
+/** A sound JSON or YAML file that is about something else, as a must-gather has dozens of. */
+export class Unrelated extends Fault {}
+
 export function cutShort(line: number): Fault {
   return new Fault(`the dump is cut short. ${SAVE_AGAIN}`, line);
 }

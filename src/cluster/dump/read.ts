@@ -4,8 +4,8 @@ import { join } from 'node:path';
 import type { Readable } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
 import { UserError } from '../../errors.ts';
-import type { RawObject } from './document.ts';
-import { Fault, SAVE_AGAIN } from './fault.ts';
+import type { RawObject } from '../table.ts';
+import { Fault, SAVE_AGAIN, Unrelated } from './fault.ts';
 import { MAX_DUMP_BYTES, MIB } from './limits.ts';
 import { readStream } from './stream.ts';
 
@@ -72,7 +72,7 @@ class DumpReader {
           usable = true;
         }
       } catch (error) {
-        this.sink.skipped(...explain(path, error));
+        if (!(error instanceof Unrelated)) this.sink.skipped(...explain(path, error));
       }
     }
     return usable;

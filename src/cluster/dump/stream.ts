@@ -1,6 +1,7 @@
 import { pipeline } from 'node:stream/promises';
 import { DecodeStream } from 'encoding-sniffer';
-import { Fault, SAVE_AGAIN } from './fault.ts';
+import { NOT_AN_OBJECT } from './document.ts';
+import { Fault, SAVE_AGAIN, Unrelated } from './fault.ts';
 import type { DumpSink } from './read.ts';
 import { Splitter } from './splitter.ts';
 
@@ -16,7 +17,8 @@ export async function readStream(
   let objects = 0;
   let lists = 0;
   let skips = 0;
-  let firstSkip: Fault | undefined;
+  let firstSkip: { line: number; reason: string } | undefined;
+  let isUnrelated = true;
   const splitter = new Splitter({
     object(raw) {
       objects++;
@@ -27,7 +29,8 @@ export async function readStream(
       if (type) sink.list(type.apiVersion, type.kind);
     },
     skipped(line, reason) {
-      firstSkip ??= new Fault(`found no Kubernetes objects, only ${reason}. ${SAVE_AGAIN}`, line);
+      firstSkip ??= { line, reason };
+      isUnrelated &&= reason === NOT_AN_OBJECT;
       if (++skips <= MAX_SKIP_REPORTS) sink.skipped(`${name}:${line}`, reason);
     },
   });
@@ -42,6 +45,9 @@ export async function readStream(
     sink.skipped(name, `${skips - MAX_SKIP_REPORTS} more unusable parts`);
 
   if (objects > 0) return;
-  if (firstSkip) throw firstSkip;
+  if (firstSkip) {
+    const message = `found no Kubernetes objects, only ${firstSkip.reason}. ${SAVE_AGAIN}`;
+    throw new (isUnrelated ? Unrelated : Fault)(message, firstSkip.line);
+  }
   if (lists === 0) throw new Fault(`the input is empty. ${SAVE_AGAIN}`);
 }
