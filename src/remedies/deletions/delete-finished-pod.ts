@@ -14,7 +14,7 @@ const FATE_OF_DATA: Record<string, string> = {
 
 export const deleteFinishedPod: Remedy = {
   id: 'delete-finished-pod',
-  risk: 'medium',
+  risk: 'high',
   title: 'Delete the finished pods that hold the claim',
   needs: [{ kind: Pods, verb: 'delete' }],
 
@@ -42,6 +42,7 @@ export const deleteFinishedPod: Remedy = {
     return {
       title: `Delete finished ${pods.length > 1 ? 'pods' : 'pod'} ${listed(namesOf(pods))}`,
       effect: `Claim ${name} will then go${when}, and ${data}. The pods' logs are lost.`,
+      attest: `Claim ${name} was meant to be deleted.`,
       writes: pods.map((pod) => deletion(pod, snapshot)),
     };
   },

@@ -14,6 +14,8 @@ import {
   VOLUME_PROTECTION,
 } from '../../diagnosis/deletions/known-finalizers.ts';
 import { claimOf } from '../../diagnosis/deletions/storage.ts';
+import { lastSeen, latestWarning } from '../../diagnosis/indexes.ts';
+import { MINUTE } from '../../text/duration.ts';
 import { listed } from '../../text/phrases.ts';
 
 type Guard = (object: KubeObject, snapshot: Snapshot) => string | undefined;
@@ -79,7 +81,21 @@ export function whyKept(
     return 'Workloads cannot be read, so whether its controller is still at work is unknown.';
   }
   const controller = likelyControllerOf(finalizer, object, snapshot);
-  return controller?.state === 'up'
-    ? `Its likely controller, ${controller.workload?.metadata.name}, is running and may be holding it on purpose. Read its log.`
+  if (controller?.state === 'up') {
+    return `Its likely controller, ${controller.workload?.metadata.name}, is running and may be holding it on purpose. Read its log.`;
+  }
+  return !controller && isBeingRetried(object, snapshot)
+    ? 'A controller still reports errors on it, so it is running and has not finished its clean-up.'
     : undefined;
+}
+
+/** controller-runtime retries a failure at least every 1000 seconds. */
+const LONGEST_RETRY = 20 * MINUTE;
+
+/** A controller that no name gives away still shows itself by its warnings. */
+function isBeingRetried(object: KubeObject, snapshot: Snapshot): boolean {
+  // The warnings on these come from kubelets.
+  if (object.kind === 'Pod' || object.kind === 'Node') return false;
+  const warning = latestWarning(object, snapshot);
+  return warning !== undefined && snapshot.now - lastSeen(warning) < LONGEST_RETRY;
 }
