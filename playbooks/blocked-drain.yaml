@@ -49,6 +49,18 @@ causes:
     why: The drain of {{ name }} waits for {{ pods }} to stop, within the grace period.
     quiet: true
 
+  drain-waits-out-grace:
+    why: >-
+      The drain of {{ name }} waits for pod {{ podNs }}/{{ pod }}, which was evicted and has not exited. Its
+      terminationGracePeriodSeconds of {{ grace }} lets it run until {{ deadline }}.
+    end: long grace period
+    for: 1h
+    steps:
+      - text: See whether it is finishing its work, or ignores SIGTERM or hangs in a preStop hook
+        command: kubectl logs {{ pod }} -n {{ podNs }} --all-containers --tail=50
+      - text: If its owners agree to cut it short, delete it again with a shorter grace period
+        command: kubectl delete pod {{ pod }} -n {{ podNs }} --grace-period=30
+
   drain-has-deadline:
     why: >-
       Protected pods hold {{ name }} until its terminationGracePeriod ends at {{ deadline }}.

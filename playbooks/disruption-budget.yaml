@@ -93,9 +93,22 @@ causes:
       - *allows
       - text: Have the operator move the pod, by a switchover, a migration, another replica or its maintenance mode
       - text: If it should have done so by itself, read its log
-    warnings:
+    warnings: &leave-to-operator
       - Do not edit or delete the budget. It may guard a primary or the last copy of some data.
     remedies: *make-room
+
+  budget-closed-for-peer:
+    why: >-
+      {{ owner }} keeps PodDisruptionBudget {{ ns }}/{{ name }} closed, most likely because
+      its pod {{ peer }} is down.
+    end: closed by its operator
+    steps:
+      - *allows
+      - text: The operator's other pods are healthy
+        check: 'false'
+        evidence: '{{ peer }} is down'
+        command: kubectl describe pod {{ peer }} -n {{ ns }}
+    warnings: *leave-to-operator
 
   budgets-overlap:
     why: >-

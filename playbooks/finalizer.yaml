@@ -112,7 +112,7 @@ causes:
         command: &webhooks kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations
 
   webhook-denies:
-    why: 'Admission webhook {{ webhook }} denies the request: {{ message }}'
+    why: 'Admission webhook {{ webhook }} denies the request{{ message == null ? "." : ": " + message }}'
     end: webhook denies
     steps:
       - text: The webhook allows the request

@@ -88,6 +88,18 @@ causes:
         command: kubectl get {{ resources[0] }} -n {{ name }} -o yaml
     warnings: *own-finalizer
 
+  namespace-pods-unread:
+    why: >-
+      Namespace {{ name }} still holds pods that have no finalizer, so their kubelets have not confirmed
+      that they stopped. The pods themselves could not be read.
+    end: pods remain
+    # They may be within a long grace period.
+    for: 90m
+    steps:
+      - text: Look at the pods, and check that their nodes are Ready
+        command: kubectl get pods -n {{ name }} -o wide
+    warnings: *own-finalizer
+
   namespace-content-failure:
     why: 'The namespace controller cannot empty {{ name }}: {{ message }}'
     end: deletion fails

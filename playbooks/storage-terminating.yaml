@@ -84,6 +84,8 @@ causes:
       Finalizer kubernetes.io/pvc-protection keeps claim {{ name }} while a pod names it. Pods
       could not be read, so which one is unknown.
     end: no further evidence
+    # The pod may be within a long grace period.
+    for: 90m
     steps:
       - text: Look under "Used By"
         command: kubectl describe pvc {{ name }} -n {{ ns }}

@@ -1,38 +1,21 @@
 import { describe, expect, it } from 'vitest';
-import { follow } from '../../src/diagnosis/chain.ts';
-import { kindOf } from '../../src/cluster/snapshot.ts';
-import { narrate } from '../../src/playbooks/narrate.ts';
-import { whyKept } from '../../src/remedies/deletions/finalizer-guards.ts';
 import {
   apiService,
   condition,
-  deleted,
   deployment,
   namespace,
   node,
-  none,
-  object,
-  ownedBy,
   pod,
   service,
   terminating,
-  warning,
 } from '../support/deletions.ts';
-import { findingIn, findingsIn, library, offerIn, snapshotOf } from '../support/diagnose.ts';
+import { findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
+import { cluster, FINALIZER, old, queue } from '../support/old-namespace.ts';
 
-const cluster = [node('a'), node('b'), service('default/kubernetes'), pod('shop/web', 'a')];
 const discovery = {
   DeletionDiscoveryFailure:
     'Discovery failed for some groups, 1 failing: unable to retrieve the complete list of server APIs: scale.example.com/v1: the server is currently unable to handle the request',
 };
-const remaining = (resource, finalizer) => ({
-  ContentRemaining: `Some resources are remaining: ${resource} has 2 resource instances`,
-  FinalizersRemaining: `Some content in the namespace has finalizers remaining: ${finalizer} in 2 resource instances`,
-});
-const FINALIZER = 'queues.example.com/drain';
-const queue = (name, finalizers = [FINALIZER], more = {}) =>
-  deleted(object('queues.example.com/v1', 'Queue', `old/${name}`, more), { finalizers });
-const old = namespace('old', remaining('queues.queues.example.com', FINALIZER));
 
 describe('a dead APIService', () => {
   const api = (options) => apiService('v1.scale.example.com', 'scaler/adapter', options);
@@ -213,128 +196,24 @@ describe('what remains in a namespace', () => {
   });
 });
 
-describe('removing a finalizer', () => {
-  const removal = (objects, past) =>
-    offerIn(findingIn([cluster, old, objects], { past }), 'remove-finalizer');
+describe('a dump that holds little', () => {
+  const podsRemain = {
+    DeletionContentFailure:
+      'Failed to delete all resource types, 1 remaining: unexpected items still remain in namespace: old for gvr: /v1, Resource=pods',
+    ContentRemaining: 'Some resources are remaining: pods. has 1 resource instances',
+  };
 
-  it.each([
-    'machine.cluster.x-k8s.io',
-    'vspherevm.infrastructure.cluster.x-k8s.io/ip-claim-protection',
-    'karpenter.sh/termination',
-    'karpenter.k8s.aws/termination',
-    'service.kubernetes.io/load-balancer-cleanup',
-    'external-attacher/disk-example-com',
-    'external-provisioner.volume.kubernetes.io/finalizer',
-    'finalizer.managedresource.crossplane.io',
-    'snapshot.storage.kubernetes.io/volumesnapshot-bound-protection',
-    'customresourcecleanup.apiextensions.k8s.io',
-    'foregroundDeletion',
-    'orphan',
-  ])('is refused for %s', (finalizer) => {
-    expect(removal(queue('mail', [finalizer])).refused).toContain(
-      `Removing ${finalizer} by hand would`,
+  it('gives pods that cannot be read the time of a long grace period', () => {
+    expect(findingsIn([namespace('old', podsRemain)])).toEqual([]);
+    expect(findingIn([namespace('old', podsRemain, { minutes: 120 })]).cause).toBe(
+      'namespace-pods-unread',
     );
   });
 
-  it("is refused for any finalizer on an infrastructure provider's object", () => {
-    const vm = deleted(object('infrastructure.cluster.x-k8s.io/v1beta1', 'ExampleVM', 'old/vm'), {
-      finalizers: [FINALIZER],
-    });
+  it('calls no operator uninstalled when only one namespace was searched', () => {
+    const objects = [old, queue('mail'), deployment('old/web', 0)];
 
-    expect(whyKept(FINALIZER, vm, snapshotOf([vm]))).toMatch(/machine's life cycle/);
-  });
-
-  it('takes one finalizer of several, and guards the one that the approver names', () => {
-    const mail = queue('mail', ['orphan', FINALIZER, 'audit.example.com/log']);
-    const naming = (name) => removal(mail, { inputs: { 'remove-finalizer': name }, runs: {} });
-
-    expect(removal(mail).plan.writes[0].changes).toMatchObject([{ from: FINALIZER }]);
-    expect(naming(' audit.example.com/log ').plan.writes[0].changes).toMatchObject([
-      { from: 'audit.example.com/log' },
-    ]);
-    expect(naming('orphan').refused).toMatch(/meant to be kept/);
-    expect(naming('*').refused).toMatch(/no such finalizer/);
-  });
-
-  it("takes a Job's finalizer only once the Job is known to be gone", () => {
-    const metadata = ownedBy('Job', 'report', 'batch/v1');
-    const done = deleted(pod('old/report-x', 'a', { phase: 'Succeeded', metadata }), {
-      finalizers: ['batch.kubernetes.io/job-tracking'],
-    });
-
-    expect(removal([done, none('Job', 'batch/v1')]).refused).toBeNull();
-    expect(
-      removal([done, object('batch/v1', 'Job', 'old/report', { spec: { suspend: true } })]).refused,
-    ).toMatch(/yet to count/);
-    expect(removal([done]).refused).toMatch(/cannot be read/);
-  });
-});
-
-describe('objects outside a deleted namespace', () => {
-  const balancer = (minutes) =>
-    deleted(service('shop/edge'), {
-      minutes,
-      finalizers: ['service.kubernetes.io/load-balancer-cleanup'],
-    });
-
-  it('says who should remove the finalizer, and what it last reported', () => {
-    const failure = warning(
-      balancer(60),
-      'SyncLoadBalancerFailed',
-      'deletion protection is enabled',
-    );
-
-    expect(findingIn([cluster, balancer(60), failure]).why).toMatch(
-      /cloud controller manager.*deletion protection/,
-    );
-    expect(findingsIn([cluster, balancer(12)])).toEqual([]);
-  });
-
-  it('follows a foreground deletion to the dependent, and a CRD to its objects', () => {
-    const owner = deleted(deployment('old/app', 0), { finalizers: ['foregroundDeletion'] });
-    const definition = deleted(
-      object('apiextensions.k8s.io/v1', 'CustomResourceDefinition', 'queues.queues.example.com'),
-      {
-        finalizers: ['customresourcecleanup.apiextensions.k8s.io'],
-      },
-    );
-    const mail = queue('mail', [FINALIZER], { metadata: ownedBy('Deployment', 'app') });
-
-    expect(findingIn([owner, mail]).chain).toEqual(['Deployment/old/app', 'Queue/old/mail']);
-    expect(findingIn([definition, mail]).chain.at(-1)).toBe('Queue/old/mail');
-  });
-});
-
-describe('asking why of any other kind', () => {
-  function why(status) {
-    const raw = object('certs.example.com/v1', 'Certificate', 'shop/tls', { status });
-    const snapshot = snapshotOf([raw]);
-    const chain = follow({ object: snapshot.get(kindOf(raw), 'tls', 'shop') }, snapshot);
-    const story = chain && narrate(chain, library);
-    expect([...snapshot.blindSpots.keys()].join()).not.toContain('fault');
-    return story?.why;
-  }
-
-  it('quotes the condition that says most', () => {
-    const conditions = [
-      condition('Ready', 'False'),
-      condition('Synced', 'False', { reason: 'Denied', message: 'no issuer' }),
-    ];
-
-    expect(why({ conditions })).toBe('Certificate tls reports Synced=False (Denied): no issuer');
-    expect(why({ conditions: [condition('Degraded', 'True')] })).toBe(
-      'Certificate tls reports Degraded=True.',
-    );
-    expect(why({ failureMessage: 'quota' })).toBe('Certificate tls reports a failure: quota');
-  });
-
-  it('has nothing to say of a healthy one', () => {
-    const harmless = ['Degraded', 'Issuing', 'NotReady'].map((type) => condition(type, 'False'));
-
-    expect(why({ conditions: harmless })).toBeUndefined();
-    expect(
-      why({ conditions: [condition('Ready', 'True'), condition('UpdateAvailable', 'False')] }),
-    ).toBeUndefined();
-    expect(why(undefined)).toBeUndefined();
+    expect(findingIn(objects).why).not.toContain('uninstalled');
+    expect(findingIn([objects, cluster]).why).toContain('uninstalled');
   });
 });

@@ -33,6 +33,7 @@ describe('a deleted claim', () => {
 
     expect(finding.why).toContain('finished pod import');
     expect(offer.diff).toEqual(['delete Pod/shop/import']);
+    expect(offer.risk).toBe('high');
     expect(offer.plan.effect).toContain('the data on it will be deleted');
   });
 
@@ -78,8 +79,11 @@ describe('a deleted claim', () => {
     expect(findingsIn([nodes, data, terminating(user('db'), { minutes: -10 })])).toEqual([]);
   });
 
-  it('says so when pods cannot be seen', () => {
-    expect(findingIn([data])).toMatchObject({ cause: 'claim-users-unknown', remedies: [] });
+  it('says so when pods cannot be seen, once most grace periods are over', () => {
+    const older = deleted(data, { minutes: 120, finalizers: [CLAIM_PROTECTION] });
+
+    expect(findingIn([older])).toMatchObject({ cause: 'claim-users-unknown', remedies: [] });
+    expect(findingsIn([data])).toEqual([]);
   });
 });
 

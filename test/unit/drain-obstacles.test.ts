@@ -48,6 +48,25 @@ describe('a budget over pods that an operator runs', () => {
     expect(offerIn(finding, 'open-budget').plan).toBeDefined();
   });
 
+  it("follows a closed budget to the member that is down, and not to the operator's other pods", () => {
+    const metadata = { ownerReferences: ownedBy('CephCluster', 'store', 'ceph.rook.io/v1') };
+    const member = (name, place, role) =>
+      app(name, [place], { metadata, pods: { spec: { containers: [{ name: role }] } } });
+    const closed = [
+      twoNodes(),
+      member('osd-1', 'a', 'osd'),
+      budget('osd-1', { maxUnavailable: 0 }, metadata),
+    ];
+    const down = ['b', { state: 'crashing' }];
+
+    expect(findingIn([closed, member('osd-2', down, 'osd')]).why).toMatch(
+      /pod osd-2-0 is down.*crashing/,
+    );
+    expect(findingIn([closed, member('exporter', down, 'metrics')]).cause).toBe(
+      'budget-kept-closed',
+    );
+  });
+
   it("quotes the operator's reason", () => {
     const conditions = [condition('LiveMigratable', 'False', 600, { message: 'disk not shared' })];
     const vm = object('kubevirt.io/v1', 'VirtualMachineInstance', 'shop/db', {

@@ -13,6 +13,7 @@ import {
   PROTECTED,
   singleton,
   twoNodes,
+  WHOLE_CLUSTER,
 } from '../support/drains.ts';
 
 const offerOf = (id, objects) =>
@@ -248,7 +249,7 @@ describe.each([
 
 describe('abandon-drain', () => {
   const offer = (options) =>
-    offerOf('abandon-drain', [cordoned('a', options), node('b'), singleton()]);
+    offerOf('abandon-drain', [cordoned('a', options), node('b'), WHOLE_CLUSTER, singleton()]);
 
   it('uncordons, and warns of a drain that is still running', () => {
     expect(changesOf(offer())).toEqual([['a', 'unschedulable', undefined]]);

@@ -13,6 +13,7 @@ import {
   singleton,
   spentFor,
   twoNodes,
+  WHOLE_CLUSTER,
 } from '../support/drains.ts';
 
 const drainsIn = (objects) => findingsIn(objects).filter(({ stuck }) => stuck.includes('Node/a'));
@@ -192,7 +193,7 @@ describe('what is no blocked drain', () => {
       ],
     ],
   ])('%s', (_, objects) => {
-    expect(findingsIn(objects)).toEqual([]);
+    expect(findingsIn([objects, WHOLE_CLUSTER])).toEqual([]);
   });
 
   it('a pod that Karpenter leaves because it tolerates the taint', () => {
@@ -227,15 +228,6 @@ describe('do-not-disrupt', () => {
     expect(findingIn(objects).cause).toBe('do-not-disrupt-job');
     expect(findingsIn(objects, { now: Date.parse(ago(90)) })).toEqual([]);
   });
-});
-
-it('dates an undated drain by the pods that are still leaving', () => {
-  const leaving = pod('leaving', 'a');
-  Object.assign(leaving.metadata, { deletionTimestamp: ago(-1), deletionGracePeriodSeconds: 120 });
-  const objects = [node('a', { spec: { unschedulable: true } }), node('b'), singleton()];
-
-  expect(drainsIn(objects)).toHaveLength(1);
-  expect(drainsIn([objects, leaving])).toEqual([]);
 });
 
 it("names do-not-evict on a Provisioner's node, and on no other", () => {

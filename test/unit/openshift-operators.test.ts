@@ -1,10 +1,11 @@
 import { describe, expect, it } from 'vitest';
 import { ago, findingIn } from '../support/diagnose.ts';
-import { node, ownedBy, pod } from '../support/drains.ts';
+import { condition, node, ownedBy, pod } from '../support/drains.ts';
 import {
   degraded,
   failing,
   machineConfigFails,
+  operator,
   pool,
   taking,
   updating,
@@ -47,6 +48,41 @@ describe('operators', () => {
     ]);
 
     expect(finding.chain.at(-1)).toBe('Node/m-1');
+  });
+
+  it('follows a DaemonSet that waits for a node to the one that has long been dead', () => {
+    const message = 'DaemonSet "/openshift-multus/multus" is not available (awaiting 1 nodes)';
+    const network = [
+      working('network'),
+      operator('network', [condition('Progressing', 'True', 200, { message })]),
+    ];
+
+    expect(findingIn([network, node('a', { ready: 'Unknown' })]).cause).toBe('node-unreachable');
+    expect(findingIn([network, node('a', { ready: 'Unknown', readyFor: 5 })]).cause).toBe(
+      'operator-slow',
+    );
+  });
+
+  it('quotes why an unavailable operator is degraded too', () => {
+    const finding = findingIn([
+      failing('Cluster operator image-registry is not available'),
+      operator('image-registry', [
+        condition('Available', 'False', 160, { message: 'The deployment does not exist' }),
+        condition('Degraded', 'True', 160, { message: 'storage backend not configured' }),
+      ]),
+    ]);
+
+    expect(finding.why).toContain('does not exist; storage backend not configured');
+  });
+
+  it('stays with a failing upgrade when another release is asked for and turned down', () => {
+    const stuck = failing('Cluster operator etcd is degraded');
+    stuck.spec.desiredUpdate = { version: '4.18.1' };
+    stuck.status.conditions.push(
+      condition('ReleaseAccepted', 'False', 60, { reason: 'PreconditionChecks' }),
+    );
+
+    expect(findingIn([stuck, degraded('etcd', 'no leader')]).why).toContain('no leader');
   });
 
   it('quotes the operator when nothing else shows, and not one whose name is part of it', () => {

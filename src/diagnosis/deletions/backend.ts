@@ -1,10 +1,10 @@
-import { Namespaces } from '../../cluster/objects/namespace.ts';
 import { isReady } from '../../cluster/objects/object.ts';
 import { isFinished, type Pod, Pods } from '../../cluster/objects/pod.ts';
 import { type ServiceReference, Services } from '../../cluster/objects/service.ts';
 import { Deployments, StatefulSets, type Workload } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type Blocker, type Facts, waitingOn } from '../blocker.ts';
+import { seesInto } from '../dump-scope.ts';
 import { selects } from '../selectors.ts';
 
 /** The pods behind a webhook, an aggregated API or a finalizer. */
@@ -16,19 +16,6 @@ export interface Backend {
 
 export function serversIn(namespace: string | undefined, snapshot: Snapshot): Workload[] {
   return [...snapshot.list(Deployments, namespace), ...snapshot.list(StatefulSets, namespace)];
-}
-
-function namespacesInUse(snapshot: Snapshot): Set<string | undefined> {
-  const objects = [...snapshot.list(Pods), ...snapshot.list(Services)];
-  return new Set(objects.map(({ metadata }) => metadata.namespace));
-}
-
-/** A dump of one namespace holds Services and pods, yet says nothing of another namespace's. */
-function covers(namespace: string, snapshot: Snapshot): boolean {
-  if (snapshot.origin === 'live') return true;
-  const namespaces = snapshot.memo(namespacesInUse);
-  const isDeleted = snapshot.list(Namespaces).length > 1 && !snapshot.get(Namespaces, namespace);
-  return isDeleted || namespaces.size > 1 || namespaces.has(namespace);
 }
 
 function stateOf(pods: readonly Pod[], workload: Workload | undefined, sees: boolean): Backend {
@@ -44,7 +31,7 @@ export function backendOfService(
   { namespace, name }: ServiceReference,
   snapshot: Snapshot,
 ): Backend {
-  const isCovered = covers(namespace, snapshot);
+  const isCovered = seesInto(namespace, snapshot);
   const service = snapshot.get(Services, name, namespace);
   if (!service) return { state: isCovered && snapshot.sees(Services) ? 'gone' : 'unknown' };
 

@@ -31,6 +31,11 @@ export function isDown(node: Node): boolean {
   return isUnreachable(node) || conditionOf(node, 'Ready')?.status === 'False';
 }
 
+/** For how many milliseconds a node that is down has been so. NaN when nothing says. */
+export function downFor(node: Node, snapshot: Snapshot): number {
+  return snapshot.now - Date.parse(conditionOf(node, 'Ready')?.lastTransitionTime ?? '');
+}
+
 export function isOutOfService(node: Node): boolean {
   return node.spec.taints.some(({ key }) => key === OUT_OF_SERVICE);
 }
@@ -64,8 +69,8 @@ function rootOf(node: Node, snapshot: Snapshot): string {
 export function explainDeadNode(node: Node, snapshot: Snapshot): Blocker | undefined {
   if (!isDown(node)) return undefined;
   const ready = conditionOf(node, 'Ready');
-  const downFor = snapshot.now - Date.parse(ready?.lastTransitionTime ?? '');
-  if (downFor < LONGEST_REBOOT && isDueToReboot(node)) return because('node-rebooting');
+  if (downFor(node, snapshot) < LONGEST_REBOOT && isDueToReboot(node))
+    return because('node-rebooting');
 
   const stranded = strandedOn(node.metadata.name, snapshot);
   return because(

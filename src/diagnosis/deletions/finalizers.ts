@@ -4,6 +4,7 @@ import { Deployments, Jobs, workloadKinds } from '../../cluster/objects/workload
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { seesBeyond } from '../dump-scope.ts';
 import { instancesOf, kindsToSearch, longestDeleting } from './any-kind.ts';
 import { backendFacts, intoBackend, isBroken } from './backend.ts';
 import { complaintAbout } from './complaint.ts';
@@ -60,7 +61,7 @@ export function explainFinalizers(object: KubeObject, snapshot: Snapshot): Block
     finalizer,
     finalizers,
     resource: resourceOf(object),
-    searched: snapshot.sees(Deployments),
+    searched: snapshot.sees(Deployments) && seesBeyond(object.metadata.namespace, snapshot),
     remover: known?.remover,
     harm: known?.harm,
     goneJob: goneJobOf(object, snapshot),

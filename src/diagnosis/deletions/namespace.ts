@@ -1,5 +1,6 @@
 import type { Namespace } from '../../cluster/objects/namespace.ts';
 import { conditionOf, type KubeObject, namesOf } from '../../cluster/objects/object.ts';
+import { Pods } from '../../cluster/objects/pod.ts';
 import { type ApiService, ApiServices } from '../../cluster/objects/service.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { gist } from '../../text/gist.ts';
@@ -64,13 +65,25 @@ function likeliest(remains: readonly KubeObject[], snapshot: Snapshot): KubeObje
   );
 }
 
+/** The controller counts it as a failure when deleted objects have not gone. */
+const STILL_THERE = /, 1 remaining: unexpected items still remain/;
+
 /** What the conditions alone can tell, when the objects that they name cannot be read. */
 function byConditions(namespace: Namespace, facts: Facts, snapshot: Snapshot): Blocker {
   const failure = complaint(namespace, 'NamespaceDeletionContentFailure');
   const finalizers = complaint(namespace, 'NamespaceFinalizersRemaining');
-  if (failure && !finalizers)
-    return because('namespace-content-failure', { ...facts, message: gist(failure) });
-  if (finalizers || complaint(namespace, 'NamespaceContentRemaining')) {
+  const remaining = complaint(namespace, 'NamespaceContentRemaining');
+  if (failure && !finalizers && !STILL_THERE.test(failure)) {
+    const message = gist(
+      failure.replace(/^Failed to delete all resource types, \d+ remaining: /, ''),
+    );
+    return because('namespace-content-failure', { ...facts, message });
+  }
+  const arePodsUnread =
+    countedIn(remaining).includes('pods.') &&
+    snapshot.list(Pods, namespace.metadata.name).length === 0;
+  if (arePodsUnread && !finalizers) return because('namespace-pods-unread');
+  if (finalizers || remaining || failure) {
     return because('namespace-content-unread', facts, { root: countedIn(finalizers)[0] });
   }
   const foreign = namespace.spec.finalizers.filter((name) => name !== 'kubernetes');

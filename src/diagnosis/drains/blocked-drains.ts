@@ -4,8 +4,8 @@ import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
 import { isPastDeadline } from '../deletions/dead-node.ts';
-import { deadWebhookFor } from '../deletions/webhooks.ts';
-import { deletedAt, latest } from '../moments.ts';
+import { latest } from '../moments.ts';
+import { lastEviction, looksDrained } from './cordon.ts';
 import { explainDrain } from './drain.ts';
 import { type Drain, drainOf, isDrainingItsNode } from './drainers.ts';
 import { type Remaining, remainingOn } from './remaining.ts';
@@ -20,28 +20,13 @@ export function activeDrainOf(
   // A node that was cordoned and then switched off is in maintenance.
   if (!drain.drainer && !isReady(node)) return undefined;
   const remaining = remainingOn(node, snapshot, drain.drainer);
-  if (!drain.drainer && !looksDrained(remaining, drain, snapshot)) return undefined;
+  if (!drain.drainer && !looksDrained(node, drain.since, remaining, snapshot)) return undefined;
   return { movedAt: lastMove(remaining, drain, snapshot) };
 }
 
-/** `kubectl drain` removes at once all that it can, so a cordon with such pods left is a choice. */
-function looksDrained(
-  { evictable }: Remaining,
-  { since = '' }: Drain,
-  snapshot: Snapshot,
-): boolean {
-  // A pod that tolerates the cordon comes back after it was evicted, and shows nothing.
-  const hasReturned = ({ metadata }: Pod): boolean =>
-    Date.parse(metadata.creationTimestamp ?? '') > Date.parse(since);
-  return evictable.every((pod) => hasReturned(pod) || deadWebhookFor(pod, 'EVICT', snapshot));
-}
-
 /** A budget that lets one pod go at a time is spent anew with each of them. */
-function lastMove(
-  { held, terminating }: Remaining,
-  drain: Drain,
-  snapshot: Snapshot,
-): string | undefined {
+function lastMove(remaining: Remaining, drain: Drain, snapshot: Snapshot): string | undefined {
+  const { held, terminating } = remaining;
   const spentAt = held.flatMap(({ hold }) =>
     hold.why === 'spent'
       ? conditionOf(hold.budgets[0], 'DisruptionAllowed')?.lastTransitionTime
@@ -51,8 +36,7 @@ function lastMove(
   const deadlines = terminating
     .filter((pod) => isPastDeadline(pod, snapshot))
     .map(({ metadata }) => metadata.deletionTimestamp);
-  // Where nothing dates the cordon, the pods that are still leaving date the drain.
-  const began = drain.since ?? latest(terminating.map(deletedAt));
+  const began = drain.since ?? lastEviction(remaining, snapshot);
   return latest([began, ...spentAt, ...deadlines]);
 }
 

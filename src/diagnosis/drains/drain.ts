@@ -1,11 +1,15 @@
 import type { NodeClaim } from '../../cluster/objects/karpenter.ts';
 import type { Node } from '../../cluster/objects/node.ts';
 import { namesOf } from '../../cluster/objects/object.ts';
+import { machineConfigOf } from '../../cluster/objects/openshift.ts';
+import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { parseDuration } from '../../text/duration.ts';
+import { DAY, parseDuration } from '../../text/duration.ts';
 import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
 import { budgetNotes } from '../budget-notes.ts';
 import { isDown, isPastDeadline, waitingOnDeadNode } from '../deletions/dead-node.ts';
+import { deletedAt, latest } from '../moments.ts';
+import { subjectOf } from '../owners.ts';
 import { budgetsOf } from './budget.ts';
 import { type Drain, drainOf, machineOf } from './drainers.ts';
 import { endsByItself, explainHold, holderOf } from './holds.ts';
@@ -51,11 +55,34 @@ export function explainDrain(node: Node, snapshot: Snapshot): Blocker | undefine
       reason: because('drain-waits-for-terminating', about, { since, alsoStuck }),
     });
   }
-  if (terminating.length > 0) return because('drain-pods-stopping', { pods: namesOf(terminating) });
+  if (terminating.length > 0) return explainStopping(node, drain, terminating, snapshot);
   if (evictable.length === 0) return undefined;
   if (isDown(node)) return waitingOnDeadNode(node);
 
   return explainNotEvicting(node, { drain, evictable, facts }, snapshot);
+}
+
+/** A grace period is waited out in silence, unless the drainer gives up or the end is days away. */
+function explainStopping(
+  node: Node,
+  { drainer }: Drain,
+  pods: readonly Pod[],
+  snapshot: Snapshot,
+): Blocker {
+  const deadline = latest(pods.map(({ metadata }) => metadata.deletionTimestamp));
+  const last = pods.find(({ metadata }) => metadata.deletionTimestamp === deadline);
+  // Nobody waits for a scale-down.
+  const isScaleDown = drainer === 'Karpenter' || drainer === 'cluster-autoscaler';
+  const isFarOff = !isScaleDown && Date.parse(deadline ?? '') - snapshot.now > DAY;
+  if (!last || !(isFarOff || machineConfigOf(node).failure)) {
+    return because('drain-pods-stopping', { pods: namesOf(pods) });
+  }
+  const { name: pod, namespace: podNs, deletionGracePeriodSeconds: grace } = last.metadata;
+  return because(
+    'drain-waits-out-grace',
+    { pod, podNs, grace, deadline },
+    { root: subjectOf(last), since: deletedAt(last) },
+  );
 }
 
 /** The log line is worth a mention only where the vendor's article would send someone to it. */

@@ -33,6 +33,7 @@ export interface Drain {
 type Recogniser = (node: Node, snapshot: Snapshot) => Drain | undefined;
 
 export const KARPENTER_TAINTS = ['karpenter.sh/disrupted', 'karpenter.sh/disruption'];
+export const CORDON = { key: 'node.kubernetes.io/unschedulable', effect: 'NoSchedule' };
 export const UPGRADE_NODE_LABEL = 'upgrade.cattle.io/node';
 
 /** The taint alone means that Karpenter still waits for a replacement node. It never cordons. */
@@ -130,7 +131,7 @@ const kured: Recogniser = (node, snapshot) => {
 };
 
 export function cordonedAt(node: Node, snapshot: Snapshot): string | undefined {
-  const taint = node.spec.taints.find(({ key }) => key === 'node.kubernetes.io/unschedulable');
+  const taint = node.spec.taints.find(({ key }) => key === CORDON.key);
   if (taint?.timeAdded) return taint.timeAdded;
   // The taint follows a cordon within moments, so a live node without it was cordoned just now.
   if (!taint && snapshot.origin === 'live') return new Date(snapshot.now).toISOString();

@@ -1,4 +1,5 @@
 import { Budgets } from '../../cluster/objects/budget.ts';
+import type { Event } from '../../cluster/objects/event.ts';
 import type { Node } from '../../cluster/objects/node.ts';
 import { conditionOf, type KubeObject, namesOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
@@ -29,7 +30,7 @@ export function explainNotEvicting(
   if (stopped) return stopped;
 
   const since = latest([drain.since, ...evictable.map((pod) => evictableSince(pod, snapshot))]);
-  const message = drainerSays([...evictable, node, ...alsoStuck], snapshot);
+  const message = gist(drainWarningOn([...evictable, node, ...alsoStuck], snapshot)?.message);
   return because(
     'drain-not-evicting',
     { ...facts, message, marked: markedOf(node, evictable), seesBudgets: snapshot.sees(Budgets) },
@@ -59,11 +60,20 @@ function explainStoppedDrainer(
   return explainStoppedController(snapshot) ?? (hasNoPods ? held : undefined);
 }
 
-function drainerSays(objects: readonly KubeObject[], snapshot: Snapshot): string | undefined {
-  const event = objects
+const OF_DRAINING = /Drain|Evict|ScaleDown/;
+/** A kubelet evicts pods too, when its node runs short. */
+const OF_PRESSURE = new Set(['Evicted', 'EvictionThresholdMet']);
+
+export function drainWarningOn(
+  objects: readonly KubeObject[],
+  snapshot: Snapshot,
+): Event | undefined {
+  return objects
     .flatMap((object) => eventsOf(object, snapshot))
-    .find(({ type, reason = '' }) => type === 'Warning' && /Drain|Evict|ScaleDown/.test(reason));
-  return gist(event?.message);
+    .find(
+      ({ type, reason = '' }) =>
+        type === 'Warning' && OF_DRAINING.test(reason) && !OF_PRESSURE.has(reason),
+    );
 }
 
 /** A drainer needs time to notice that a budget has opened. */

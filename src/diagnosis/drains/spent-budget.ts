@@ -24,7 +24,7 @@ import {
   tallyOf,
   workloadsOf,
 } from './budget.ts';
-import { keeperOf, keepersComplaint } from './keeper.ts';
+import { downPeerOf, keeperOf, keepersComplaint } from './keeper.ts';
 
 export function autoscalerOf(
   { kind, metadata }: Workload,
@@ -109,6 +109,11 @@ function explainNoHeadroom(
 ): Blocker {
   const apps = [...new Set(pods.map((pod) => workloadNameOf(pod).name))].sort();
   const owner = keeperOf(budget, pods);
+  const peer = downPeerOf(budget, pods, snapshot);
+  if (peer) {
+    const about = { ...shortfall, owner, peer: peer.metadata.name };
+    return waitingOn(peer, { reason: because('budget-closed-for-peer', about) });
+  }
   const ownerSays = keepersComplaint(budget, pods, snapshot);
   const facts = { ...shortfall, apps, owner, ownerSays };
   const { minAvailable, maxUnavailable } = budget.spec;

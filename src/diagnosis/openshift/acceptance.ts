@@ -1,6 +1,6 @@
 /** An upgrade that was asked for and never began. */
 import type { Condition } from '../../cluster/objects/fields.ts';
-import { conditionOf } from '../../cluster/objects/object.ts';
+import { conditionOf, isTrue } from '../../cluster/objects/object.ts';
 import { AdminAcks, AdminGates, type ClusterVersion } from '../../cluster/objects/openshift.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { gist } from '../../text/gist.ts';
@@ -15,7 +15,13 @@ const PREAMBLE = /^.*?image="[^"]*"(?: failure=|: )?(?:Precondition "\w+" failed
 export function rejectionOf(version: ClusterVersion): Condition | undefined {
   const accepted = conditionOf(version, 'ReleaseAccepted');
   const { version: wanted, image } = version.spec.desiredUpdate;
-  if (accepted) return accepted.status === 'False' && (wanted || image) ? accepted : undefined;
+  if (accepted) {
+    // People ask for another release to get out of a stuck upgrade, which remains the fault.
+    const [current] = version.status.history;
+    const isStuck =
+      current?.state === 'Partial' && current.version !== wanted && isTrue(version, 'Failing');
+    return accepted.status === 'False' && (wanted || image) && !isStuck ? accepted : undefined;
+  }
   // Before 4.11 there was no such condition, and a rejection was a failure like any other.
   const failing = conditionOf(version, 'Failing');
   const isRejection = /PreconditionCheck|ImageVerification|RetrievePayload/.test(

@@ -1,11 +1,11 @@
-import { Nodes } from '../../cluster/objects/node.ts';
+import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, controllerOf, isReady, isTrue } from '../../cluster/objects/object.ts';
 import type { ClusterOperator } from '../../cluster/objects/openshift.ts';
 import { isFinished, type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
-import { isDown, waitingOnDeadNode } from '../deletions/dead-node.ts';
+import { downFor, isDown, LONGEST_REBOOT, waitingOnDeadNode } from '../deletions/dead-node.ts';
 import { latest } from '../moments.ts';
 import { lastMoveOfMachineConfig, MACHINE_CONFIG, machineConfigHoldup } from './machine-config.ts';
 import { mentions } from './mentions.ts';
@@ -54,15 +54,32 @@ export function lastMoveOfOperator(
   ]);
 }
 
+/** Available says what is out, and Degraded often says why. */
+function accountOf(operator: ClusterOperator): { state: string; message: string } {
+  const told = (...types: string[]): string => {
+    const conditions = types.flatMap((type) => conditionOf(operator, type) ?? []);
+    const messages = conditions.flatMap(({ message, reason }) => message ?? reason ?? []);
+    return [...new Set(messages)].join('; ');
+  };
+  const degraded = isTrue(operator, 'Degraded') ? ['Degraded'] : [];
+  if (conditionOf(operator, 'Available')?.status === 'False') {
+    return { state: 'unavailable', message: told('Available', ...degraded) };
+  }
+  return degraded.length > 0
+    ? { state: 'degraded', message: told('Degraded') }
+    : { state: 'still updating', message: told('Progressing') };
+}
+
+/** The dead node that a message names, or any where it tells of a DaemonSet, which needs them all. */
+function deadNodeIn(message: string, snapshot: Snapshot): Node | undefined {
+  const dead = snapshot.list(Nodes).filter(isDown);
+  const named = dead.find(({ metadata }) => mentions(message, metadata.name));
+  if (named || !/daemonset/i.test(message)) return named;
+  return dead.find((node) => downFor(node, snapshot) >= LONGEST_REBOOT);
+}
+
 export function explainOperator(operator: ClusterOperator, snapshot: Snapshot): Blocker {
-  const available = conditionOf(operator, 'Available');
-  const [state, condition] =
-    available?.status === 'False'
-      ? ['unavailable', available]
-      : isTrue(operator, 'Degraded')
-        ? ['degraded', conditionOf(operator, 'Degraded')]
-        : ['still updating', conditionOf(operator, 'Progressing')];
-  const message = condition?.message ?? condition?.reason;
+  const { state, message } = accountOf(operator);
   const facts = { state, message: gist(message) };
 
   const holdup =
@@ -74,12 +91,9 @@ export function explainOperator(operator: ClusterOperator, snapshot: Snapshot): 
     const about = { ...facts, pod: pod.metadata.name, podNs: pod.metadata.namespace };
     return waitingOn(pod, { reason: because('operator-waits-for-pod', about) });
   }
-  if (!isFaulty(operator)) {
-    return because('operator-slow', facts, { since: lastMoveOfOperator(operator, snapshot) });
-  }
-  const reason = because('operator-faulty', facts);
-  const dead = snapshot
-    .list(Nodes)
-    .find((node) => isDown(node) && mentions(message, node.metadata.name));
+  const reason = isFaulty(operator)
+    ? because('operator-faulty', facts)
+    : because('operator-slow', facts, { since: lastMoveOfOperator(operator, snapshot) });
+  const dead = deadNodeIn(message, snapshot);
   return dead ? waitingOnDeadNode(dead, { reason }) : reason;
 }

@@ -1,8 +1,8 @@
 import { Leases, type Node, NODE_LEASE_NAMESPACE, Nodes } from '../../cluster/objects/node.ts';
-import { conditionOf, isReady } from '../../cluster/objects/object.ts';
+import { isReady } from '../../cluster/objects/object.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { isUnreachable } from '../../diagnosis/deletions/dead-node.ts';
+import { downFor, isUnreachable } from '../../diagnosis/deletions/dead-node.ts';
 import { formatDuration, MINUTE } from '../../text/duration.ts';
 
 /** As long as Kubernetes waits before it evicts pods from a silent node. Most reboots take less. */
@@ -19,9 +19,7 @@ export function signOfLife(node: Node, snapshot: Snapshot): string | undefined {
     const state = isReady(node) ? 'is Ready' : 'has a kubelet that still reports';
     return `${name} ${state}, so its containers may be running and writing.`;
   }
-  const isOld = (time: string | undefined): boolean =>
-    snapshot.now - Date.parse(time ?? '') >= SILENCE_MS;
-  if (!isOld(conditionOf(node, 'Ready')?.lastTransitionTime)) {
+  if (!(downFor(node, snapshot) >= SILENCE_MS)) {
     return `${name} has not been silent for ${formatDuration(SILENCE_MS)}, and may be rebooting.`;
   }
 
@@ -30,7 +28,7 @@ export function signOfLife(node: Node, snapshot: Snapshot): string | undefined {
     return `Node leases or pods cannot be read, so what still runs on ${name} is unknown.`;
   }
   const renewed = snapshot.get(Leases, name, NODE_LEASE_NAMESPACE)?.spec.renewTime;
-  if (renewed && !isOld(renewed)) {
+  if (renewed && !(snapshot.now - Date.parse(renewed) >= SILENCE_MS)) {
     return `The kubelet of ${name} renewed its lease in the last ${formatDuration(SILENCE_MS)}.`;
   }
 

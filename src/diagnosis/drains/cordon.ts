@@ -1,0 +1,83 @@
+/** A cordon is all that `kubectl drain` leaves, so a drain has to be told from a plain cordon. */
+import type { Node } from '../../cluster/objects/node.ts';
+import { controllerOf } from '../../cluster/objects/object.ts';
+import { type Pod, Pods } from '../../cluster/objects/pod.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { MINUTE } from '../../text/duration.ts';
+import { deadWebhookFor } from '../deletions/webhooks.ts';
+import { seesBeyond } from '../dump-scope.ts';
+import { lastSeen } from '../indexes.ts';
+import { deletedAt, latest } from '../moments.ts';
+import { tolerates } from '../scheduling/taints.ts';
+import { CORDON } from './drainers.ts';
+import { drainWarningOn } from './not-evicting.ts';
+import type { Remaining } from './remaining.ts';
+
+/** AKS sets this to Quarantined on a node that its upgrade failed to drain. */
+const AKS_UPGRADE = 'kubernetes.azure.com/upgrade-status';
+/** A drain's first evictions follow its cordon within this time. */
+const FIRST_EVICTIONS = 5 * MINUTE;
+
+/** `kubectl drain` removes at once all that it can, so a cordon with such pods left is a choice. */
+export function looksDrained(
+  node: Node,
+  cordonedAt: string | undefined,
+  { held, terminating, evictable }: Remaining,
+  snapshot: Snapshot,
+): boolean {
+  const since = Date.parse(cordonedAt ?? '');
+  if (held.length > 0 && isSaidToBeDrained(node, since, snapshot)) return true;
+
+  // A pod that tolerates the cordon may come, or come back, whether or not there is a drain.
+  const cameLater = (pod: Pod): boolean => createdAt(pod) > since;
+  if (!evictable.every((pod) => cameLater(pod) || deadWebhookFor(pod, 'EVICT', snapshot))) {
+    return false;
+  }
+  const [first] = held;
+  if (!first || terminating.length > 0) return true;
+  if (held.every(({ pod }) => cameLater(pod) && tolerates(pod.spec.tolerations, CORDON))) {
+    return false;
+  }
+  if (seesBeyond(first.pod.metadata.namespace, snapshot)) return true;
+
+  const hasEvicted = replacementsIn(snapshot).some(
+    (pod) => createdAt(pod) >= since && createdAt(pod) <= since + FIRST_EVICTIONS,
+  );
+  if (!hasEvicted) {
+    snapshot.noteBlindSpot(
+      'cordon',
+      `A drain of cordoned node ${node.metadata.name} could not evict ${first.pod.metadata.name}. ` +
+        'The dump holds one namespace, which hides whether it is being drained. Dump all with -A.',
+    );
+  }
+  return hasEvicted;
+}
+
+function isSaidToBeDrained(node: Node, since: number, snapshot: Snapshot): boolean {
+  if (node.metadata.labels[AKS_UPGRADE] === 'Quarantined') return true;
+  const warning = drainWarningOn([node], snapshot);
+  return warning !== undefined && lastSeen(warning) >= since;
+}
+
+function createdAt({ metadata }: Pod): number {
+  return Date.parse(metadata.creationTimestamp ?? '');
+}
+
+/** The pods that may have taken the place of an evicted one. */
+function replacementsIn(snapshot: Snapshot): Pod[] {
+  return snapshot.list(Pods).filter((pod) => {
+    const owner = controllerOf(pod)?.kind;
+    return owner === 'ReplicaSet' || owner === 'StatefulSet';
+  });
+}
+
+function newestReplacement(snapshot: Snapshot): string | undefined {
+  return latest(replacementsIn(snapshot).map(({ metadata }) => metadata.creationTimestamp));
+}
+
+/** Where nothing dates the cordon, the latest time at which a drain can have evicted a pod. */
+export function lastEviction({ terminating }: Remaining, snapshot: Snapshot): string | undefined {
+  // A live cluster keeps the event of a cordon for an hour, so there an undated one is old.
+  const replaced = snapshot.origin === 'dump' ? snapshot.memo(newestReplacement) : undefined;
+  return latest(terminating.map(deletedAt)) ?? replaced;
+}
