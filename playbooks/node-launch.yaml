@@ -124,6 +124,10 @@ causes:
     warnings: &keep-claims
       - Do not delete NodeClaims. The node goes too, its pods need new nodes, and a replacement meets the same cause.
 
+  slow-machine:
+    why: Even a bare-metal or Windows machine should have booted by now.
+    for: 20m
+
   node-not-initialized:
     why: 'Node {{ node }} of NodePool {{ pool }} has joined but is not usable: {{ problem }}'
     end: not initialized

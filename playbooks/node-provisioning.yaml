@@ -31,7 +31,7 @@ causes:
 
   pool-limit-reached:
     why: >-
-      {{ cloudfleet ? "The Fleet behind NodePool" : "NodePool" }} {{ pool }}
+      {{ cloudfleet ? "The Fleet behind NodePool" : poolKind }} {{ pool }}
       {{ size(usage) == 0 ? "is at its limit" : "uses " }}{{ usage }}, and a whole new machine for
       the pod does not fit under that.
     end: pool limit
@@ -175,27 +175,31 @@ causes:
         check: 'false'
         command: kubectl get pods -A -l app.kubernetes.io/name=karpenter
 
+  no-node-pool:
+    why: >-
+      Karpenter runs but {{ certain ? "has no NodePool, so" : "no NodePool is to be seen, and without one" }}
+      it adds no node.
+    steps:
+      - text: A NodePool exists
+        check: 'certain ? dyn(false) : null'
+        command: kubectl get nodepools
+
   autoscaler-down:
     why: No cluster-autoscaler pod is ready, so no node is added.
     steps:
       - text: cluster-autoscaler is running
         check: 'false'
 
-  no-node-pool:
-    why: Karpenter runs but has no NodePool, so it adds no node.
-    steps:
-      - text: A NodePool exists
-        check: 'false'
-        command: kubectl get nodepools
-
   node-group-at-maximum:
-    why: 'cluster-autoscaler will add no node, because a size limit is reached: {{ limits }}.'
+    why: >-
+      cluster-autoscaler will add no node, because a size limit is reached:
+      {{ limits }}{{ sizes == [] ? "" : " (" }}{{ sizes }}{{ sizes == [] ? "" : ")" }}.
     end: size limit
     steps:
       - text: A node group that suits the pod may still grow
         check: 'false'
-        evidence: '{{ message }}'
-        command: kubectl get configmap cluster-autoscaler-status -n kube-system -o yaml
+        evidence: '{{ sizes == [] ? limits : sizes }}'
+        command: &status kubectl get configmap cluster-autoscaler-status -n kube-system -o yaml
       - text: Raise the group's maximum size or the cluster-wide limit, or scale something down
 
   no-node-group-helps:
@@ -204,19 +208,57 @@ causes:
       "cluster-autoscaler triggers no scale-up and gives no reason, as when it has discovered no node group." :
       "cluster-autoscaler finds that no node group would help (" + reasons + ")." }}
 
+  autoscaler-not-running:
+    why: >-
+      cluster-autoscaler is not running, so no node is added:
+      {{ scaledToZero ? "its Deployment is scaled to 0 replicas" : "it has stopped writing its status" }}.
+    steps:
+      - text: cluster-autoscaler is running
+        check: 'false'
+        command: *status
+
+  below-priority-cutoff:
+    why: >-
+      cluster-autoscaler adds no node for {{ workload }}: its priority of
+      {{ priority }}{{ priorityClassName == null ? "" : " (PriorityClass " + priorityClassName + ")" }}
+      is below the default cutoff of {{ cutoff }}, which makes it expendable.
+    # Only a Job is given this long.
+    for: 1h
+    steps:
+      - text: If it deserves a new node, give it a higher priority, or lower --expendable-pods-priority-cutoff
+
+  autoscaler-silent:
+    why: >-
+      {{ isHalted ? "cluster-autoscaler has halted, as too many nodes are unready." :
+      hindrance == null ? "cluster-autoscaler has added no node for it, and no event says why." :
+      "cluster-autoscaler's status shows " + hindrance + (error == null ? "." : ": " + error + ".") }}
+      {{ priority < 0 ? "Its priority of " + string(priority) + " may be below the cutoff for expendable pods." : "" }}
+    # Its own time limit for a new node.
+    for: 15m
+    steps:
+      - text: Read the autoscaler's status and its log
+        command: *status
+
+  scale-up-refused:
+    why: cluster-autoscaler is in backoff after a failed scale-up.
+
   scale-up-failing:
-    why: 'cluster-autoscaler failed to add a node, and is in backoff: {{ message }}'
+    why: >-
+      cluster-autoscaler failed to add a node{{ group == null ? "" : " to " + group }}, and is in
+      backoff{{ message == null ? "." : ": " + message }}
+      {{ neverJoined > 0 ? plural(neverJoined, "machine") + " started and never registered as a node." : "" }}
     end: scale-up failed
     steps:
       - text: The last scale-up succeeded
         check: 'false'
-        command: kubectl get configmap cluster-autoscaler-status -n kube-system -o yaml
+        command: *status
       - text: Read the group's activity at the provider for quota, capacity or boot errors
 
   scale-up-under-way:
     why: >-
       cluster-autoscaler triggered a scale-up ({{ groups }}), and no node that takes the pod has joined.
       {{ obstacles == [] ? "" : "The new node " + node }} {{ obstacles }}{{ obstacles == [] ? "" : kubelet == null ? "." : ": " + kubelet }}
+      {{ unregistered ? "Its machines start, and never register as nodes (longUnregistered)." : "" }}
       {{ obstacles == [] && failure != null ? "An earlier try failed: " + failure : "" }}
     end: node not joined
     for: 15m

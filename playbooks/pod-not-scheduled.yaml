@@ -34,10 +34,26 @@ causes:
     why: Node {{ node }} is new, and would take {{ workload }} once it is Ready.
     for: 5m
 
-  jobs-take-turns:
-    why: '{{ workload }} waits for other Jobs to finish.'
-    # Counted from when a Job's pod of its size last got a node.
+  device-coming:
+    why: Node {{ node }} is new, and would take {{ workload }} once its driver offers the device.
+    # GPU drivers take about 10 minutes to install.
+    for: 15m
+
+  gang-waits:
+    why: '{{ workload }} is scheduled as a gang, so its whole pod group must fit at once ({{ said }}).'
     for: 30m
+
+  jobs-take-turns:
+    why: '{{ workload }} waits for other batch pods to finish.'
+    # Counted from when a batch pod of its size last got a node.
+    for: 30m
+
+  scheduler-down:
+    why: No kube-scheduler pod is ready, so no pod is scheduled.
+    steps:
+      - text: kube-scheduler is running
+        check: 'false'
+        command: kubectl get pods -n kube-system -l component=kube-scheduler
 
   scheduler-silent:
     why: >-
@@ -96,7 +112,9 @@ causes:
         command: kubectl get csistoragecapacities -A
 
   devices-not-allocated:
-    why: 'The devices that {{ workload }} claims cannot be allocated: {{ said }}.'
+    why: >-
+      The devices that {{ workload }} claims{{ devices == [] ? "" : " with ResourceClaim " }}{{ devices }}
+      cannot be allocated: {{ said }}.
     end: ResourceClaim not allocated
     for: 10m
     steps:

@@ -47,7 +47,9 @@ causes:
     remedies: [recreate-pod]
 
   image-pull-failing:
-    why: '{{ workload }} cannot pull image {{ image }} ({{ reason }}){{ said == null ? "." : ": " + said }}'
+    why: >-
+      {{ workload }} cannot pull image {{ image }} ({{ reason }}){{ said == null ? "." : ": " + said }}
+      {{ missingSecret == null ? "" : "Its image pull secret " + missingSecret + " cannot be found." }}
     end: image pull fails
     steps:
       - *pulled
@@ -88,7 +90,7 @@ causes:
 
   multi-attach-reported:
     why: >-
-      Multi-Attach: {{ workload }} needs volume {{ volume }} on {{ node }}, but it is still attached to
+      Multi-Attach: {{ workload }} needs ReadWriteOnce volume {{ volume }} on {{ node }}, but it is still attached to
       another node{{ holder == null ? "" : ", for " + holder }}.
     end: attached elsewhere
     for: 10m

@@ -1,6 +1,10 @@
 /** By resource, as the scheduler counts: cpu in millicores, all else in whole units or bytes. */
 export type Amounts = Readonly<Record<string, number>>;
 
+export const CORE = 1000;
+export const MEBIBYTE = 2 ** 20;
+export const GIBIBYTE = 2 ** 30;
+
 const QUANTITY = /^([+-]?(?:\d+\.?\d*|\.\d+))(?:([KMGTPE])i|([numkMGTPE])|[eE]([+-]?\d{1,3}))?$/;
 const BINARY = 'KMGTPE';
 const DECIMAL = 'num kMGTPE';
@@ -45,4 +49,19 @@ export function formatAmount(resource: string, amount: number): string {
   const inUnits = amount / 1024 ** power;
   const steps = inUnits < 100 ? 100 : 1;
   return `${Math.floor(inUnits * steps) / steps}${BINARY[power - 1]}i`;
+}
+
+/** `6 cpu`, `29Gi memory`. */
+export function amountText(resource: string, amount: number): string {
+  return `${formatAmount(resource, amount)} ${resource}`;
+}
+
+export function amountTexts(amounts: Amounts): string[] {
+  return Object.entries(amounts)
+    .filter(([, amount]) => amount > 0)
+    .map(([resource, amount]) => amountText(resource, amount));
+}
+
+export function holds(room: Amounts, requests: Amounts): boolean {
+  return Object.entries(requests).every(([resource, amount]) => amount <= (room[resource] ?? 0));
 }

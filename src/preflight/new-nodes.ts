@@ -1,13 +1,15 @@
 /** Whether an auto-provisioner would add a node for a replacement that fits none. */
-import { AutoscalerStatus } from '../cluster/objects/cluster-autoscaler.ts';
 import { NODE_POOL_LABEL, type NodePool, NodePools } from '../cluster/objects/karpenter.ts';
 import { CONTROL_PLANE_LABEL, MASTER_LABEL, type Node } from '../cluster/objects/node.ts';
-import { controllerOf, isReady } from '../cluster/objects/object.ts';
-import { type Pod, Pods } from '../cluster/objects/pod.ts';
+import { controllerOf } from '../cluster/objects/object.ts';
+import type { Pod } from '../cluster/objects/pod.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 import { type Blocker, waitingOn } from '../diagnosis/blocker.ts';
 import { subjectOf } from '../diagnosis/owners.ts';
-import { explainStoppedController } from '../diagnosis/provisioning/controller.ts';
+import {
+  explainStoppedController,
+  hasClusterAutoscaler,
+} from '../diagnosis/provisioning/controller.ts';
 import { explainLimit } from '../diagnosis/provisioning/limits.ts';
 import { explainUnreadyPool, poolsFor } from '../diagnosis/provisioning/pools.ts';
 import type { Match } from '../diagnosis/provisioning/requirements.ts';
@@ -39,15 +41,6 @@ const OF_PLACE = new Set<ObstacleType>([
 
 const pools = perSnapshot<Match[]>();
 
-/** A managed one has no pod in the cluster, but still writes its status there. */
-function hasClusterAutoscaler(snapshot: Snapshot): boolean {
-  const isOne = (pod: Pod): boolean =>
-    /(^|-)cluster-autoscaler-/.test(pod.metadata.name) &&
-    !pod.metadata.name.includes('-operator-') &&
-    isReady(pod);
-  return snapshot.list(Pods).some(isOne) || snapshot.list(AutoscalerStatus).length > 0;
-}
-
 /** The nodes that are added during one drain. Each is like the drained node, and in its zone. */
 export class NewNodes {
   readonly #ofKarpenter: Node[] = [];
@@ -75,7 +68,7 @@ export class NewNodes {
     const isMaster =
       CONTROL_PLANE_LABEL in node.metadata.labels || MASTER_LABEL in node.metadata.labels;
     const twin = this.#twin();
-    if (isMaster || !snapshot.memo(hasClusterAutoscaler) || !suits(needs, twin)) return {};
+    if (isMaster || !hasClusterAutoscaler(snapshot) || !suits(needs, twin)) return {};
     return { node: this.add(twin), by: 'cluster-autoscaler' };
   }
 

@@ -1,3 +1,4 @@
+import { section, text } from './fields.ts';
 import { defineKind } from './kind.ts';
 import { kubeObject } from './object.ts';
 
@@ -8,8 +9,8 @@ export const AutoscalerStatus = defineKind({
   id: `ConfigMap/${only.namespace}/${only.name}`,
   group: '',
   kind: 'ConfigMap',
-  hides: 'whether cluster-autoscaler could add a node',
+  hides: 'whether cluster-autoscaler can add a node, and why not',
   addOn: true,
   only,
-  schema: kubeObject,
+  schema: kubeObject.extend({ data: section({ status: text }) }),
 });

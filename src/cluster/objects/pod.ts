@@ -70,6 +70,7 @@ export const podSpec = section({
   priority: count,
   priorityClassName: text,
   preemptionPolicy: text,
+  restartPolicy: text,
   hostNetwork: flag,
   nodeSelector: textMap,
   affinity: optional(
@@ -89,6 +90,7 @@ export const podSpec = section({
   resources: optional(resources),
   overhead: textMap,
   volumes: listOf(volume),
+  resourceClaims: listOf(z.object({ resourceClaimName: text, resourceClaimTemplateName: text })),
 });
 export type PodSpec = z.output<typeof podSpec>;
 

@@ -13,7 +13,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { gist } from '../../text/gist.ts';
 import { suggest } from '../../text/suggest.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
-import { claimNamesOf } from '../deletions/claim-users.ts';
+import { claimNamesOf, usersOf } from '../deletions/claim-users.ts';
 import { eventsOf } from '../indexes.ts';
 import { classNameOf, mismatchOf, NO_PROVISIONER, spareVolumes } from '../scheduling/volumes.ts';
 import {
@@ -71,6 +71,23 @@ export function explainBypassedClaim(pod: Pod, snapshot: Snapshot): Blocker | un
     return isUnbound && awaitsPod(claim, snapshot.get(StorageClasses, classNameOf(claim)));
   });
   return name ? because('scheduler-bypassed', { claim: name }) : undefined;
+}
+
+/** The Multi-Attach event is sent once and expires, and a dump may lack the attachments. */
+export function explainClaimHeldElsewhere(pod: Pod, snapshot: Snapshot): Blocker | undefined {
+  const node = pod.spec.nodeName;
+  for (const name of claimNamesOf(pod)) {
+    const claim = snapshot.get(Claims, name, pod.metadata.namespace);
+    if (claim?.spec.accessModes.join() !== 'ReadWriteOnce') continue;
+    const holder = usersOf(claim.metadata, snapshot).find(
+      ({ spec, status }) => status.phase === 'Running' && spec.nodeName !== node,
+    );
+    if (!holder) continue;
+    const volume = claim.spec.volumeName;
+    const facts = { node, volume, holder: `${holder.metadata.name} on ${holder.spec.nodeName}` };
+    return because('multi-attach-reported', facts, { root: volume });
+  }
+  return undefined;
 }
 
 function explainWantedClaim(claim: Claim, snapshot: Snapshot): Blocker | undefined {

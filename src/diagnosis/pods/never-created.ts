@@ -6,6 +6,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { webhookNamedIn } from '../deletions/webhooks.ts';
 import { eventsOf } from '../indexes.ts';
+import { firstSeen } from '../provisioning/waiting-since.ts';
 import { amountOf, formatAmount } from '../quantity.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 
@@ -30,8 +31,7 @@ export function rejectionOf(workload: Workload, snapshot: Snapshot): Rejection |
   const attempts = eventsOf(workload, snapshot).filter(({ reason }) => reason?.endsWith('Create'));
   const succeeded = attempts.findIndex(({ reason }) => reason !== 'FailedCreate');
   const failures = succeeded < 0 ? attempts : attempts.slice(0, succeeded);
-  const starts = failures.flatMap((event) => event.firstTimestamp ?? event.eventTime ?? []);
-  return failures[0] && { message: failures[0].message ?? '', since: starts.sort()[0] };
+  return failures[0] && { message: failures[0].message ?? '', since: firstSeen(failures) };
 }
 
 /** What admission says, and its named parts. `root` is what other workloads may be refused by too. */
@@ -69,7 +69,9 @@ export function explainRejection(
     const facts = { culprit: root ?? policy, what, said };
     return because(cause, facts, { root: root && `${metadata.namespace}/${root}` });
   }
-  return because('pod-creation-refused', { said: message.replace(/^.*?is forbidden: /, '') });
+  return because('pod-creation-refused', {
+    said: message.replace(/^.*?is forbidden: |^Error creating: /, ''),
+  });
 }
 
 interface Overrun {

@@ -10,7 +10,7 @@ import { nodesAllowedBy, obstaclesAmong } from '../scheduling/fit.ts';
 import { labelMeantBy, valuesOfLabel } from '../scheduling/label-slips.ts';
 import { requiredLabels, requirementText } from '../scheduling/node-labels.ts';
 import type { Shelf, Survey } from '../scheduling/survey.ts';
-import { failingPluginFor } from './device-plugin.ts';
+import { failingPluginFor } from './node-agents.ts';
 import { overstayerIn, ownPartIn } from './own-part.ts';
 
 const CAUSES: Record<ObstacleType, string> = {

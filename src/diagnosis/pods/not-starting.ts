@@ -4,12 +4,13 @@ import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { gist } from '../../text/gist.ts';
-import { because, type Blocker } from '../blocker.ts';
+import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { eventsOf, lastSeen } from '../indexes.ts';
 import { isSidecar } from '../scheduling/requests.ts';
-import { explainBypassedClaim } from './claims.ts';
+import { explainBypassedClaim, explainClaimHeldElsewhere } from './claims.ts';
 import { containerOf, statusesOf } from './containers.ts';
 import { explainImagePull, PULL_FAILURES } from './image-pull.ts';
+import { failingNetworkPluginOn } from './node-agents.ts';
 
 const CREATE_FAILURES = new Set(['CreateContainerConfigError', 'CreateContainerError']);
 
@@ -59,14 +60,29 @@ export function explainSlowStart(pod: Pod, snapshot: Snapshot): Blocker {
     explainBypassedClaim(pod, snapshot) ??
     explainSetUpFailure(pod, snapshot) ??
     explainAbsentConfig(pod, snapshot) ??
-    because('pod-starting', { node }, { since, root: node })
+    explainClaimHeldElsewhere(pod, snapshot) ??
+    intoNetworkPlugin(pod, because('pod-starting', { node }, { since, root: node }), snapshot)
   );
+}
+
+function intoNetworkPlugin({ spec }: Pod, reason: Blocker, snapshot: Snapshot): Blocker {
+  const plugin = !spec.hostNetwork && failingNetworkPluginOn(spec.nodeName ?? '', snapshot);
+  return plugin ? waitingOn(plugin, { reason }) : reason;
 }
 
 /** The kubelet repeats a failure every two minutes or so, and its events are thinned to one in five. */
 const SUPERSEDED_MS = 15 * MINUTE;
 const NO_ADDRESS =
   /failed to assign an IP|no IP addresses available|no (available|free) (IP|address)|range is full|no more free|IPAM.*exhaust/i;
+/** What one try leaves behind or runs into. Any other fault awaits the next pod too. */
+const OF_ONE_SANDBOX = /is reserved for|already (exists|in use)|file exists|deadline exceeded/i;
+
+function explainSandbox(message: string, node: string | undefined): Blocker {
+  const facts = { node, said: gist(message) };
+  if (NO_ADDRESS.test(message)) return because('no-pod-address', facts, { root: 'addresses' });
+  const root = message.slice(message.lastIndexOf(': ') + 1).replaceAll(/\S*\d\S*/g, '');
+  return because('sandbox-failing', { ...facts, mayPass: OF_ONE_SANDBOX.test(message) }, { root });
+}
 
 function explainSetUpFailure(pod: Pod, snapshot: Snapshot): Blocker | undefined {
   const events = eventsOf(pod, snapshot);
@@ -80,13 +96,7 @@ function explainSetUpFailure(pod: Pod, snapshot: Snapshot): Blocker | undefined 
 
   // The sandbox is made only once every volume is mounted.
   const [sandbox] = messagesOf('FailedCreatePodSandBox', 'NetworkNotReady');
-  if (sandbox) {
-    const said = gist(sandbox);
-    if (NO_ADDRESS.test(sandbox))
-      return because('no-pod-address', { node, said }, { root: 'addresses' });
-    const root = sandbox.slice(sandbox.lastIndexOf(': ') + 1).replaceAll(/\S*\d\S*/g, '');
-    return because('sandbox-failing', { node, said }, { root });
-  }
+  if (sandbox) return intoNetworkPlugin(pod, explainSandbox(sandbox, node), snapshot);
 
   const volumes = messagesOf('FailedAttachVolume', 'FailedMount', 'FailedMapVolume');
   // The kubelet's summary that it timed out accompanies the error that says why.

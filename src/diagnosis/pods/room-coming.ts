@@ -1,13 +1,15 @@
 /** Signs that a pod which fits no node is about to get one. They hold an incident back for a while. */
-import { Nodes } from '../../cluster/objects/node.ts';
+import { type Node, Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, controllerOf } from '../../cluster/objects/object.ts';
 import { type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { isUnreachable } from '../deletions/dead-node.ts';
-import { holds } from '../provisioning/machines.ts';
+import { nodesSince, waitingSince } from '../provisioning/waiting-since.ts';
+import { holds } from '../quantity.ts';
 import { perSnapshot } from '../scheduling/constraint.ts';
+import { nodesAllowedBy } from '../scheduling/fit.ts';
 import { selectsNode } from '../scheduling/node-labels.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import type { Survey } from '../scheduling/survey.ts';
@@ -17,18 +19,43 @@ import { nodeThatWouldDo } from './no-fit.ts';
 const NEW_NODE_MS = 15 * MINUTE;
 
 export function roomComingFor(pod: Pod, found: Survey, snapshot: Snapshot): Blocker | undefined {
-  return joiningNode(found, snapshot) ?? movingQueue(pod, found, snapshot);
+  return (
+    joiningNode(found, snapshot) ??
+    comingDevice(pod, found, snapshot) ??
+    movingQueue(pod, found, snapshot)
+  );
 }
 
 function joiningNode(found: Survey, snapshot: Snapshot): Blocker | undefined {
   const node = nodeThatWouldDo(found);
-  if (!node || isUnreachable(node)) return undefined;
-  const { name, creationTimestamp: since } = node.metadata;
-  const isNew = snapshot.now - Date.parse(since ?? '') < NEW_NODE_MS;
-  return isNew ? because('node-joining', { node: name }, { since }) : undefined;
+  return node && !isUnreachable(node) ? whileNew('node-joining', node, snapshot) : undefined;
 }
 
-const isBatch = (pod: Pod): boolean => controllerOf(pod)?.kind === 'Job';
+function whileNew(cause: string, { metadata }: Node, snapshot: Snapshot): Blocker | undefined {
+  const { name, creationTimestamp: since } = metadata;
+  const isNew = snapshot.now - Date.parse(since ?? '') < NEW_NODE_MS;
+  return isNew ? because(cause, { node: name }, { since }) : undefined;
+}
+
+function looksAccelerated({ metadata, spec }: Node): boolean {
+  const keys = [...Object.keys(metadata.labels), ...spec.taints.map(({ key }) => key)];
+  return keys.some((key) => /gpu|accelerator|neuron/.test(key));
+}
+
+/** A node is Ready minutes before its driver is installed. The first that came for the pod counts. */
+function comingDevice(pod: Pod, found: Survey, snapshot: Snapshot): Blocker | undefined {
+  if (found.shelves.every(({ constraint }) => constraint.type !== 'device')) return undefined;
+  const others = found.constraints.filter(({ type }) => type !== 'device');
+  const added = nodesSince(waitingSince(pod, snapshot), nodesAllowedBy(others, snapshot));
+  const node = added.find(looksAccelerated);
+  return node && whileNew('device-coming', node, snapshot);
+}
+
+/** CI runners and workflow engines make pods that run to an end without a Job. */
+function isBatch(pod: Pod): boolean {
+  return controllerOf(pod)?.kind === 'Job' || (pod.spec.restartPolicy ?? 'Always') !== 'Always';
+}
+
 const placedAt = (pod: Pod): string => conditionOf(pod, 'PodScheduled')?.lastTransitionTime ?? '';
 
 function placedBatchPods(snapshot: Snapshot): Pod[] {
@@ -41,7 +68,7 @@ function placedBatchPods(snapshot: Snapshot): Pod[] {
 const lastTurns = perSnapshot<string, Survey>();
 
 /** Jobs take turns on full nodes. Only a pod at least as large shows that this one's turn can come. */
-function movingQueue(pod: Pod, found: Survey, snapshot: Snapshot): Blocker | undefined {
+export function movingQueue(pod: Pod, found: Survey, snapshot: Snapshot): Blocker | undefined {
   const type = found.shelves[0]?.constraint.type;
   if (!isBatch(pod) || (type !== 'room' && type !== 'slots')) return undefined;
   const since = lastTurns(snapshot, found, () => {

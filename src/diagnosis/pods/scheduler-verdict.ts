@@ -28,7 +28,10 @@ export function explainFromMessage(pod: Pod, said: SchedulerMessage, snapshot: S
   const cause = BEYOND_THE_MODEL.find(([wording]) => wording.test(first))?.[1];
   if (cause) {
     const root = cause === 'no-nodes' || cause === 'volume-limit-reached' ? 'nodes' : undefined;
-    return because(cause, { claims, said: first, nodes: verdicts[0]?.nodes }, { root });
+    const devices = pod.spec.resourceClaims.flatMap(
+      (claim) => claim.resourceClaimName ?? claim.resourceClaimTemplateName ?? [],
+    );
+    return because(cause, { claims, devices, said: first }, { root });
   }
 
   const reasons = verdicts.map((verdict) => {

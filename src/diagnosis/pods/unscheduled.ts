@@ -2,10 +2,13 @@ import { Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { eventsOf, podsOn } from '../indexes.ts';
+import { explainStoppedScheduler } from '../provisioning/controller.ts';
 import { explainProvisioning } from '../provisioning/explain-provisioning.ts';
 import { explainInflatedRequest } from '../provisioning/vpa.ts';
+import { KUEUE, waitingSince } from '../provisioning/waiting-since.ts';
 import {
   nearestFirst,
   parseSchedulerMessage,
@@ -18,16 +21,17 @@ import { roomComingFor } from './room-coming.ts';
 import { explainFromMessage } from './scheduler-verdict.ts';
 
 const DEFAULT_SCHEDULER = 'default-scheduler';
-/** Kueue holds pods at a gate for as long as their queue is full. */
-const QUEUE_GATE = 'kueue.x-k8s.io/';
 /** cluster-autoscaler's documented overprovisioning runs the pause image at a negative priority. */
 const PAUSE_IMAGE = /(^|\/)pause(-\w+)?([:@]|$)/;
 const PLACEHOLDER_NAME = /over-?provision|placeholder|balloon/;
+const PROVISIONING_CLASS = 'autoscaling.x-k8s.io/provisioning-class-name';
+/** How Volcano refuses a group. */
+const GANG = /tasks in gang unschedulable|pod group is not ready/;
 
 export function explainUnscheduledPod(pod: Pod, snapshot: Snapshot): Blocker {
   const gates = pod.spec.schedulingGates.map(({ name }) => name);
   if (gates.length > 0) {
-    const cause = gates.some((gate) => gate.startsWith(QUEUE_GATE)) ? 'pod-queued' : 'pod-gated';
+    const cause = gates.some((gate) => gate.startsWith(KUEUE)) ? 'pod-queued' : 'pod-gated';
     return because(cause, { gates }, { root: gates.join(), since: pod.metadata.creationTimestamp });
   }
   if (isPlaceholder(pod)) return because('placeholder-pod');
@@ -56,7 +60,8 @@ function awaitsQueuedCapacity(pod: Pod, snapshot: Snapshot): boolean {
   const latest = eventsOf(pod, snapshot).find(({ message }) =>
     message?.includes('ProvisioningRequest'),
   );
-  return /is in Accepted state/.test(latest?.message ?? '');
+  if (latest) return /is in Accepted state/.test(latest.message ?? '');
+  return pod.metadata.annotations[PROVISIONING_CLASS]?.startsWith('queued-') ?? false;
 }
 
 /** Undefined when no scheduler has turned the pod down. */
@@ -92,6 +97,8 @@ function explainIgnored(pod: Pod, snapshot: Snapshot): Blocker {
   const unfit =
     isDefault && snapshot.origin === 'dump' && explainNoFit(pod, survey(pod, snapshot), snapshot);
   if (unfit) return unfit;
+  const stopped = isDefault && explainStoppedScheduler(snapshot);
+  if (stopped) return stopped;
   const { annotations, creationTimestamp: since } = pod.metadata;
   // Gang schedulers say nothing of a pod until its whole group is admitted.
   if (!isDefault && 'scheduling.k8s.io/group-name' in annotations)
@@ -104,8 +111,14 @@ function explainRefused(pod: Pod, message: string, snapshot: Snapshot): Blocker 
   const found = survey(pod, snapshot);
   const fromObjects = isWhole(found, said, snapshot) && explainNoFit(pod, found, snapshot);
   if (!fromObjects) return explainFromMessage(pod, said, snapshot);
-  const reason = roomComingFor(pod, found, snapshot);
+  const reason = roomComingFor(pod, found, snapshot) ?? waitingGang(pod, message, snapshot);
   return reason ? waitingOn(pod, { reason, explain: () => fromObjects }) : fromObjects;
+}
+
+function waitingGang(pod: Pod, message: string, snapshot: Snapshot): Blocker | undefined {
+  if (!GANG.test(message)) return undefined;
+  const since = new Date(waitingSince(pod, snapshot)).toISOString();
+  return because('gang-waits', { said: gist(message) }, { since });
 }
 
 /** Whether the objects at hand can be trusted over the scheduler, which saw all of them. */

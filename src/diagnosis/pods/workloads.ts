@@ -38,6 +38,9 @@ const JOB_ENDINGS = new Set(['Complete', 'Failed', 'FailureTarget', 'SuccessCrit
 /** Whether a controller has fewer pods than it wants, of whatever health. */
 export function lacksPods(workload: Workload): boolean {
   const { kind, spec, status } = workload;
+  // Older DaemonSet controllers write no status while pods are refused, and seem to want none.
+  if (kind === 'DaemonSet' && status.desiredNumberScheduled === 0 && !status.observedGeneration)
+    return true;
   if (kind !== 'Job')
     return (status.replicas ?? status.currentNumberScheduled ?? 0) < desiredOf(workload);
   const hasEnded = status.conditions.some(

@@ -5,8 +5,9 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { lastSeen } from '../indexes.ts';
-import { explainLaunchError, waitingSince } from './claims.ts';
+import { explainLaunchError } from './claims.ts';
 import { type Account, claimEventsOf } from './karpenter-events.ts';
+import { waitingSince } from './waiting-since.ts';
 
 /** A failed offering is left out for 3 minutes and a refusal is repeated every 5, so they overlap within this. */
 const SAME_EPISODE_MS = 15 * MINUTE;
@@ -27,7 +28,8 @@ export function explainAbandonedLaunch(
       event.type === 'Warning' &&
       /InsufficientCapacity|NodeClassNotReady/.test(event.reason ?? '') &&
       (account.nominated.includes(event.involvedObject.name ?? '') ||
-        lastSeen(event) >= Math.max(waitingSince(pod), account.refusedAt - SAME_EPISODE_MS)),
+        lastSeen(event) >=
+          Math.max(waitingSince(pod, snapshot), account.refusedAt - SAME_EPISODE_MS)),
   );
   if (failure) return explainLaunchError(failure, name, snapshot);
 

@@ -6,16 +6,16 @@ import {
   NodePools,
 } from '../../cluster/objects/karpenter.ts';
 import { type Node, Nodes } from '../../cluster/objects/node.ts';
-import { conditionOf, controllerOf, isReady, isTrue } from '../../cluster/objects/object.ts';
-import type { Pod } from '../../cluster/objects/pod.ts';
+import { conditionOf, isReady, isTrue } from '../../cluster/objects/object.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
-import { podsOn } from '../indexes.ts';
+import { failingDaemonsOn } from '../pods/node-agents.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import { explainStoppedController } from './controller.ts';
 import { poolOfClaimName } from './karpenter-events.ts';
 import { classGroupOf, explainUnreadyPool } from './pools.ts';
 import { explainProviderError, type ProviderError } from './provider-errors.ts';
+import { INSTANCE_TYPE, OS } from './requirements.ts';
 
 export function poolOf({ metadata }: NodeClaim): string {
   return metadata.labels[NODE_POOL_LABEL] ?? poolOfClaimName(metadata.name);
@@ -29,11 +29,6 @@ export function nodeOf({ status }: NodeClaim, snapshot: Snapshot): Node | undefi
 
 export function isUnderWay(claim: NodeClaim): boolean {
   return !claim.metadata.deletionTimestamp && !isTrue(claim, 'Initialized') && !isReady(claim);
-}
-
-export function waitingSince(pod: Pod): number {
-  const since = conditionOf(pod, 'PodScheduled')?.lastTransitionTime;
-  return Date.parse(since ?? pod.metadata.creationTimestamp ?? '') || 0;
 }
 
 /** Failures are Unknown in v1 and False in v1beta1, so it is the reason that tells them from waiting. */
@@ -91,7 +86,13 @@ export function explainLaunch(
   const node = nodeOf(claim, snapshot);
   if (node || isTrue(claim, 'Registered')) return explainInitialization(claim, node, snapshot);
   const facts = { pool, claim: claim.metadata.name, providerID, attempts: attempts.count };
-  return because('machine-never-joins', facts, more);
+  const verdict = because('machine-never-joins', facts, more);
+  if (!bootsSlowly(claim)) return verdict;
+  return waitingOn(claim, { reason: because('slow-machine', {}, more), explain: () => verdict });
+}
+
+function bootsSlowly({ metadata: { labels } }: NodeClaim): boolean {
+  return labels[OS] === 'windows' || /[.-]metal\b/.test(labels[INSTANCE_TYPE] ?? '');
 }
 
 function explainInitialization(
@@ -113,16 +114,8 @@ function explainInitialization(
   if (kubelet?.status === 'Unknown') return waitingOn(node, { reason });
 
   // A node is made usable by its DaemonSets: the network plugin, a storage driver, a device plugin.
-  const agent = podsOn(node.metadata.name, snapshot).find(
-    (pod) => controllerOf(pod)?.kind === 'DaemonSet' && isFailing(pod),
-  );
+  const [agent] = failingDaemonsOn(node.metadata.name, snapshot);
   return agent ? waitingOn(agent, { reason }) : reason;
-}
-
-function isFailing({ status }: Pod): boolean {
-  return [...status.initContainerStatuses, ...status.containerStatuses].some(({ state }) =>
-    /BackOff|Err/.test(state?.waiting?.reason ?? ''),
-  );
 }
 
 /** Claims with no pod behind them, such as the replacements for drifted nodes, are noticed here. */

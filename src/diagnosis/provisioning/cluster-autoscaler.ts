@@ -1,20 +1,21 @@
 import { type Event, Events } from '../../cluster/objects/event.ts';
-import { type Node, Nodes } from '../../cluster/objects/node.ts';
+import { Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, isReady } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { gist } from '../../text/gist.ts';
 import { clip } from '../../text/phrases.ts';
-import { because, type Blocker } from '../blocker.ts';
+import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { eventsOf, lastSeen } from '../indexes.ts';
-import { amountsOf } from '../quantity.ts';
+import { amountsOf, holds } from '../quantity.ts';
 import { obstaclesOn } from '../scheduling/fit.ts';
 import { selectsNode } from '../scheduling/node-labels.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { untolerated } from '../scheduling/taints.ts';
+import { isAtMaximum, shortName, statusOf } from './autoscaler-status.ts';
 import { explainStoppedAutoscaler } from './controller.ts';
-import { holds } from './machines.ts';
 import { explainProviderError, faultIn } from './provider-errors.ts';
+import { firstSeen, nodesSince } from './waiting-since.ts';
 
 const SIZE_LIMIT =
   /max (?:node group size|limit) reached|max cluster [\w, ./-]+? limit reached|max total nodes in cluster reached|exceeded quota: "[^"]*"(?:, resources: [\w./-]+)?/g;
@@ -35,17 +36,13 @@ function failures(snapshot: Snapshot): Event[] {
     .sort((a, b) => lastSeen(b) - lastSeen(a));
 }
 
-function firstSeen({ firstTimestamp, eventTime, metadata }: Event): string | undefined {
-  return firstTimestamp ?? eventTime ?? metadata.creationTimestamp;
-}
-
 /** `pod triggered scale-up: [{workers 3->4 (max: 10)}]` */
 function groupsIn(event: Event | undefined): string[] {
   return [...(event?.message ?? '').matchAll(/\{(\S+) \d+->\d+/g)].map(([, group = '']) => group);
 }
 
 /** A group at its maximum is counted before it is tried, even if its nodes could never take the pod. */
-function suitsSomeGroup(pod: Pod, snapshot: Snapshot): boolean {
+export function suitsSomeGroup(pod: Pod, snapshot: Snapshot): boolean {
   const nodes = snapshot.list(Nodes);
   const requests = effectiveRequests(pod.spec);
   return (
@@ -59,41 +56,71 @@ function suitsSomeGroup(pod: Pod, snapshot: Snapshot): boolean {
   );
 }
 
-function explainFailure(failure: Event | undefined, groups: string[], fallback: string): Blocker {
-  const message = failure?.message ?? fallback;
-  const name = groups[0] ?? /for group (\S+?):? /.exec(message)?.[1];
-  const group = name ? `node group ${name.split('/').at(-1)}` : 'cluster-autoscaler';
-  return faultIn({ message })
-    ? explainProviderError({ message }, { group, cloudfleet: false })
-    : because('scale-up-failing', { message }, { root: group });
+/** Events expire, and an autoscaler that is backing off sends no new failure. Its status keeps the last. */
+export function explainFailure(
+  pod: Pod,
+  failure: Event | undefined,
+  groups: readonly string[],
+  snapshot: Snapshot,
+): Blocker {
+  const named = groups[0] ?? /for group (\S+?):? /.exec(failure?.message ?? '')?.[1];
+  const candidates = statusOf(snapshot).groups.filter(
+    ({ name, isBackingOff }) => isBackingOff && (!named || name === shortName(named)),
+  );
+  const recorded = candidates.find(({ error }) => error) ?? candidates[0];
+  const name = named ?? recorded?.name;
+  const group = name ? `node group ${shortName(name)}` : 'cluster-autoscaler';
+  const errors = [{ message: failure?.message }, recorded?.error ?? {}];
+  const known = errors.find(faultIn);
+  if (known) {
+    const verdict = explainProviderError(known, { group, cloudfleet: false });
+    return waitingOn(pod, { reason: because('scale-up-refused'), explain: () => verdict });
+  }
+  const facts = {
+    group: name && group,
+    message: gist(errors.findLast(({ message }) => message)?.message),
+    neverJoined: recorded?.neverJoined ?? 0,
+  };
+  return because('scale-up-failing', facts, { root: group });
 }
 
 /** It asks again whenever a node fails to come or to take the pod, so the latest try is never old. */
 function explainTries(pod: Pod, events: Event[], groups: string[], snapshot: Snapshot): Blocker {
   const tries = events.filter(({ reason }) => reason !== 'NotTriggerScaleUp');
-  const [since] = tries.flatMap((event) => firstSeen(event) ?? []).sort();
-  // The oldest of the new nodes has had the most time to become usable.
-  const [node] = snapshot
-    .list(Nodes)
-    .filter((each) => since && joinedAt(each) > Date.parse(since) && selectsNode(pod.spec, each))
-    .sort((a, b) => joinedAt(a) - joinedAt(b));
+  const since = firstSeen(tries);
+  const node = nodesSince(Date.parse(since ?? ''), snapshot.list(Nodes)).find((each) =>
+    selectsNode(pod.spec, each),
+  );
+  const names = groups.map(shortName);
   const facts = {
-    groups,
+    groups: names,
     failure: gist(tries.find(({ reason }) => reason === 'FailedScaleUp')?.message),
     node: node?.metadata.name,
     obstacles: node ? obstaclesOn(pod, node, snapshot).map(({ text }) => text) : [],
     kubelet: node && !isReady(node) ? gist(conditionOf(node, 'Ready')?.message) : undefined,
+    unregistered: statusOf(snapshot).groups.some(
+      ({ name, neverJoined }) => neverJoined > 0 && names.includes(name),
+    ),
   };
   return because('scale-up-under-way', facts, { since, root: groups.join() });
 }
 
-function joinedAt({ metadata }: Node): number {
-  return Date.parse(metadata.creationTimestamp ?? '');
+export const GROUP_LIMIT = 'max node group size reached';
+
+export function sizeLimitReached(limits: string[], snapshot: Snapshot): Blocker {
+  const full = limits.includes(GROUP_LIMIT) ? statusOf(snapshot).groups.filter(isAtMaximum) : [];
+  const sizes = full.map(({ name, size, maxSize }) => `${name} has ${size} of ${maxSize} nodes`);
+  return because('node-group-at-maximum', { limits, sizes }, { root: limits.sort().join() });
 }
 
-/** cluster-autoscaler keeps no objects in the cluster, so its events are the only evidence. */
+/** Newest first. */
+export function scaleUpEventsOf(pod: Pod, snapshot: Snapshot): Event[] {
+  return eventsOf(pod, snapshot).filter(({ reason = '' }) => reason.endsWith('ScaleUp'));
+}
+
+/** What the autoscaler has told the pod. */
 export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefined {
-  const events = eventsOf(pod, snapshot).filter(({ reason = '' }) => reason.endsWith('ScaleUp'));
+  const events = scaleUpEventsOf(pod, snapshot);
   const [latest] = events;
   const stopped = explainStoppedAutoscaler(snapshot);
   if (stopped && suitsSomeGroup(pod, snapshot)) return stopped;
@@ -111,16 +138,17 @@ export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefine
   const { message = '' } = latest;
 
   if (latest === triggered) {
-    if (failure && lastSeen(failure) >= Date.parse(firstSeen(latest) ?? ''))
-      return explainFailure(failure, groups, message);
-    return explainTries(pod, events, groups, snapshot);
+    const hasFailed = failure && lastSeen(failure) >= Date.parse(firstSeen([latest]) ?? '');
+    return hasFailed
+      ? explainFailure(pod, failure, groups, snapshot)
+      : explainTries(pod, events, groups, snapshot);
   }
   if (latest === failure || BACKING_OFF.test(message))
-    return explainFailure(failure, groups, message);
+    return explainFailure(pod, failure, groups, snapshot);
 
   const limits = [...new Set(message.match(SIZE_LIMIT))];
-  if (limits.length === 0 || !suitsSomeGroup(pod, snapshot)) return undefined;
-  return because('node-group-at-maximum', { limits, message }, { root: limits.sort().join() });
+  const isLimited = limits.length > 0 && suitsSomeGroup(pod, snapshot);
+  return isLimited ? sizeLimitReached(limits, snapshot) : undefined;
 }
 
 /** The autoscaler has tried every group, and none would make a node that the pod fits. */

@@ -1,28 +1,46 @@
-import { NodePools } from '../../cluster/objects/karpenter.ts';
+import { AutoscalerStatus } from '../../cluster/objects/cluster-autoscaler.ts';
+import { NODE_POOL_LABEL, NodeClaims, NodePools } from '../../cluster/objects/karpenter.ts';
+import { Nodes } from '../../cluster/objects/node.ts';
 import { controllerOf, isReady } from '../../cluster/objects/object.ts';
 import { isFinished, type Pod, Pods } from '../../cluster/objects/pod.ts';
 import { Deployments } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { workloadNameOf } from '../owners.ts';
 
 /** Charts prefix a controller's name with the release or the cloud, so only its end is compared. */
 function podsNamed(controller: string, snapshot: Snapshot): Pod[] {
   return snapshot.list(Pods).filter((pod) => {
     const { labels } = pod.metadata;
-    const name = labels['app.kubernetes.io/name'] ?? labels.app ?? labels['k8s-app'];
-    return (
-      name?.endsWith(controller) && controllerOf(pod)?.kind === 'ReplicaSet' && !isFinished(pod)
-    );
+    const label = labels['app.kubernetes.io/name'] ?? labels.app ?? labels['k8s-app'];
+    const isNamed =
+      label?.endsWith(controller) ||
+      (pod.metadata.name.includes(controller) && workloadNameOf(pod).name.endsWith(controller));
+    return isNamed && controllerOf(pod)?.kind === 'ReplicaSet' && !isFinished(pod);
   });
 }
 
 const karpenterPods = (snapshot: Snapshot): Pod[] => podsNamed('karpenter', snapshot);
 const autoscalerPods = (snapshot: Snapshot): Pod[] => podsNamed('cluster-autoscaler', snapshot);
+const schedulerPods = (snapshot: Snapshot): Pod[] =>
+  snapshot
+    .list(Pods, 'kube-system')
+    .filter(({ metadata }) => metadata.labels.component === 'kube-scheduler');
 
 function explainStopped(pods: Pod[], cause: string): Blocker | undefined {
   const [first] = pods;
   if (!first || pods.some(isReady)) return undefined;
   return waitingOn(first, { reason: because(cause, {}, { root: cause }) });
+}
+
+/** Only where the control plane runs as pods. */
+export function explainStoppedScheduler(snapshot: Snapshot): Blocker | undefined {
+  return explainStopped(snapshot.memo(schedulerPods), 'scheduler-down');
+}
+
+/** A managed one has no pod in the cluster, but still writes its status there. */
+export function hasClusterAutoscaler(snapshot: Snapshot): boolean {
+  return snapshot.memo(autoscalerPods).some(isReady) || snapshot.list(AutoscalerStatus).length > 0;
 }
 
 /** One that is Pending itself lacks room as the others do, and is told with them. */
@@ -36,17 +54,34 @@ export function explainStoppedController(snapshot: Snapshot): Blocker | undefine
   return explainStopped(snapshot.memo(karpenterPods), 'karpenter-down');
 }
 
+/** With no replica ready, Karpenter cannot make a node for itself. */
+export function isStoppedController(pod: Pod, snapshot: Snapshot): boolean {
+  const pods = snapshot.memo(karpenterPods);
+  return pods.includes(pod) && !pods.some(isReady);
+}
+
 /** Proves little alone, since a move to a managed Karpenter leaves the same behind. */
-export function isScaledToZero(snapshot: Snapshot): boolean {
+export function isScaledToZero(controller: string, snapshot: Snapshot): boolean {
   return snapshot
     .list(Deployments)
-    .some(({ metadata, spec }) => metadata.name.endsWith('karpenter') && spec.replicas === 0);
+    .some(({ metadata, spec }) => metadata.name.endsWith(controller) && spec.replicas === 0);
+}
+
+/** A dump of Karpenter's kinds shows that there is no pool only by holding a class and nothing else. */
+function hasNoPool(snapshot: Snapshot): boolean {
+  if (snapshot.list(NodePools).length > 0) return false;
+  if (snapshot.sees(NodePools)) return true;
+  return (
+    snapshot.origin === 'dump' &&
+    snapshot.resources().some(({ kind }) => kind.endsWith('NodeClass')) &&
+    snapshot.list(NodeClaims).length === 0 &&
+    !snapshot.list(Nodes).some(({ metadata }) => NODE_POOL_LABEL in metadata.labels)
+  );
 }
 
 /** Karpenter without a pool does nothing, and leaves no event to say so. */
 export function explainIdleController(snapshot: Snapshot): Blocker | undefined {
-  const hasNoPool = snapshot.sees(NodePools) && snapshot.list(NodePools).length === 0;
-  return hasNoPool && snapshot.memo(karpenterPods).some(isReady)
-    ? because('no-node-pool')
+  return snapshot.memo(hasNoPool) && snapshot.memo(karpenterPods).some(isReady)
+    ? because('no-node-pool', { certain: snapshot.sees(NodePools) })
     : undefined;
 }

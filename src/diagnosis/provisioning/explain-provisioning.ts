@@ -4,17 +4,20 @@ import { controllerOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Explainer, waitingOn } from '../blocker.ts';
+import { movingQueue } from '../pods/room-coming.ts';
 import { selectsNode } from '../scheduling/node-labels.ts';
+import { survey } from '../scheduling/survey.ts';
 import { untolerated } from '../scheduling/taints.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import { explainScaleUp, explainUnhelpfulGroups } from './cluster-autoscaler.ts';
-import { explainIdleController } from './controller.ts';
+import { explainIdleController, isStoppedController } from './controller.ts';
 import { firstStepOf } from './first-step.ts';
 import { accountOf } from './karpenter-events.ts';
-import { explainAccount, explainNoClaim, explainWithoutPools } from './no-claim.ts';
+import { causeOf, explainAccount, explainNoClaim, explainWithoutPools } from './no-claim.ts';
 import { claimFor, explainClaimed } from './nomination.ts';
 import { matchesOf } from './pools.ts';
 import type { Conflict, Match } from './requirements.ts';
+import { explainFromStatus, explainSilence } from './silent-autoscaler.ts';
 
 /** No provisioner acts for these: they are tied to one node, held back, or about to preempt. */
 function isPassedOver(pod: Pod): boolean {
@@ -34,9 +37,9 @@ function isPassedOver(pod: Pod): boolean {
 export function explainProvisioning(
   pod: Pod,
   snapshot: Snapshot,
-  explainFit?: Explainer<Pod>,
+  explainFit: Explainer<Pod>,
 ): Blocker | undefined {
-  if (isPassedOver(pod)) return undefined;
+  if (isPassedOver(pod) || isStoppedController(pod, snapshot)) return undefined;
   const account = accountOf(pod, snapshot);
   const matches = matchesOf(pod, snapshot);
   const pools = matches.filter(({ conflicts }) => conflicts.length === 0);
@@ -48,22 +51,36 @@ export function explainProvisioning(
     explainClaimed(pod, claim, { account, pools }, snapshot) ??
     (pool && explainNoClaim(pod, [pool, ...others], account, snapshot)) ??
     (nearest ? undefined : explainWithoutPools(pod, account, snapshot));
-  if (ofKarpenter) return told(pod, firstStepOf(pod, { account, claim }, snapshot), ofKarpenter);
+  if (ofKarpenter)
+    return told(pod, firstStepOf(pod, { account, claim }, snapshot), ofKarpenter, snapshot);
 
-  const scaleUp = explainScaleUp(pod, snapshot);
-  if (scaleUp) return told(pod, firstStepOf(pod, undefined, snapshot), scaleUp);
+  const scaleUp = explainScaleUp(pod, snapshot) ?? explainFromStatus(pod, snapshot);
+  if (scaleUp) return told(pod, firstStepOf(pod, undefined, snapshot), scaleUp, snapshot);
 
   const declined = nearest ? explainExclusion(nearest, snapshot) : explainAccount(account);
   const standing = declined && standingOf(pod, nearest?.conflicts ?? [], snapshot);
   const excluded = standing === 'elsewhere' ? undefined : declined;
   if (excluded && standing === 'pools-only')
-    return told(pod, firstStepOf(pod, { account, claim }, snapshot), excluded);
+    return told(pod, firstStepOf(pod, { account, claim }, snapshot), excluded, snapshot);
   const reason =
-    excluded ?? explainUnhelpfulGroups(pod, snapshot) ?? explainIdleController(snapshot);
-  return reason && explainFit && waitingOn(pod, { reason, explain: explainFit });
+    excluded ??
+    explainUnhelpfulGroups(pod, snapshot) ??
+    explainIdleController(snapshot) ??
+    explainSilence(pod, snapshot);
+  return reason && waitingOn(pod, { reason, explain: explainFit });
 }
 
-function told(pod: Pod, firstStep: Blocker, verdict: Blocker): Blocker {
+/** A limit on growth is also how a batch cluster makes its jobs take turns. */
+const AT_A_LIMIT = new Set(['pool-limit-reached', 'node-group-at-maximum']);
+
+function told(pod: Pod, firstStep: Blocker, verdict: Blocker, snapshot: Snapshot): Blocker {
+  const story = withFirstStep(pod, firstStep, verdict);
+  const reason =
+    AT_A_LIMIT.has(causeOf(verdict, snapshot)) && movingQueue(pod, survey(pod, snapshot), snapshot);
+  return reason ? waitingOn(pod, { reason, explain: () => story }) : story;
+}
+
+function withFirstStep(pod: Pod, firstStep: Blocker, verdict: Blocker): Blocker {
   // A verdict that only points onwards has no words, and needs no link of its own.
   if (!verdict.cause) return { ...firstStep, next: verdict.next };
   // A verdict on the pod's size or pins names them itself.

@@ -6,24 +6,24 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { listed } from '../../text/phrases.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { eventsOf } from '../indexes.ts';
+import { amountTexts } from '../quantity.ts';
 import { requiredLabels, requirementText } from '../scheduling/node-labels.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
-import { nearestFirst, parseSchedulerMessage } from '../scheduling/scheduler-message.ts';
+import {
+  nearestFirst,
+  parseSchedulerMessage,
+  withoutAfterword,
+} from '../scheduling/scheduler-message.ts';
 import { volumeConstraints } from '../scheduling/volumes.ts';
 import { clusterIdOf, isCloudfleet } from './cloudfleet.ts';
 import type { Account } from './karpenter-events.ts';
-import { amountTexts } from './machines.ts';
 
 const EVENTS_HANDED_OVER = 6;
 const MOST_ASKS = 5;
 
 /** The scheduler's reasons, without what it says about preemption and device claims. */
 export function schedulerWords(pod: Pod): string {
-  const { message = '' } = conditionOf(pod, 'PodScheduled') ?? {};
-  return message.replace(
-    / (?:no new claims to deallocate, |still not schedulable, )?preemption:.*/s,
-    '',
-  );
+  return withoutAfterword(conditionOf(pod, 'PodScheduled')?.message ?? '');
 }
 
 export function requestsText(pod: Pod): string {

@@ -47,7 +47,7 @@ export function accountOf(pod: Pod, snapshot: Snapshot): Account {
 }
 
 const POOL_NAME =
-  /nodepool:? "([^"]+)"|karpenter\.sh\/nodepool In \[([^\] ]+)\]|NodePool=([\w.-]+)/;
+  /(?:nodepool|provisioner):? "([^"]+)"|karpenter\.sh\/nodepool In \[([^\] ]+)\]|NodePool=([\w.-]+)/;
 
 export function poolNamedIn(refusal: string): string | undefined {
   return POOL_NAME.exec(refusal)?.slice(1).find(Boolean);

@@ -2,15 +2,12 @@ import { NODE_POOL_LABEL, type NodePool } from '../../cluster/objects/karpenter.
 import { Nodes } from '../../cluster/objects/node.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker } from '../blocker.ts';
-import { type Amounts, amountsOf, formatAmount } from '../quantity.ts';
+import { type Amounts, amountsOf, amountText, CORE, formatAmount, GIBIBYTE } from '../quantity.ts';
 import { perSnapshot } from '../scheduling/constraint.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import type { Complaint } from './karpenter-events.ts';
-import { amountText, smallestMachine } from './machines.ts';
+import { smallestMachine } from './machines.ts';
 import { INSTANCE_TYPE, type Match, pinnedValues } from './requirements.ts';
-
-export const GIBIBYTE = 2 ** 30;
-export const CORE = 1000;
 
 /** The kubelet, the system and the DaemonSets take their share of every machine. */
 const RESERVED_SHARE = 0.1;
@@ -121,6 +118,7 @@ export function limitReached(
 ): Blocker {
   const facts = {
     pool,
+    poolKind: 'NodePool',
     cloudfleet: isCloudfleet(snapshot),
     usage: reached.map(
       ({ resource, used, limit }) =>

@@ -5,24 +5,13 @@ import { controllerOf } from '../../cluster/objects/object.ts';
 import { isFinished } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { podsOn } from '../indexes.ts';
-import { type Amounts, amountsOf, formatAmount } from '../quantity.ts';
+import { type Amounts, amountsOf, holds } from '../quantity.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { meets } from '../selectors.ts';
 import { INSTANCE_TYPE } from './requirements.ts';
 
-/** `6 cpu`, `29Gi memory`. */
-export function amountText(resource: string, amount: number): string {
-  return `${formatAmount(resource, amount)} ${resource}`;
-}
-
-export function amountTexts(amounts: Amounts): string[] {
-  return Object.entries(amounts)
-    .filter(([, amount]) => amount > 0)
-    .map(([resource, amount]) => amountText(resource, amount));
-}
-
 /** What is left of a node for a pod that has it to itself, apart from the DaemonSets. */
-function roomOn(node: Node, snapshot: Snapshot): Amounts {
+function roomBesideDaemons(node: Node, snapshot: Snapshot): Amounts {
   const room = { ...amountsOf(node.status.allocatable) };
   for (const pod of podsOn(node.metadata.name, snapshot)) {
     if (controllerOf(pod)?.kind !== 'DaemonSet' || isFinished(pod)) continue;
@@ -31,10 +20,6 @@ function roomOn(node: Node, snapshot: Snapshot): Amounts {
     }
   }
   return room;
-}
-
-export function holds(room: Amounts, requests: Amounts): boolean {
-  return Object.entries(requests).every(([resource, amount]) => amount <= (room[resource] ?? 0));
 }
 
 /** The provider's catalogue is not in the cluster. The nodes show some of it. */
@@ -55,7 +40,7 @@ export function knownMachines(snapshot: Snapshot): Machine[] {
     const key = [type, pool, capacity.cpu, type ?? capacity.memory].join();
     const first = machines.get(key)?.node.metadata.name;
     if (first !== undefined && first < node.metadata.name) continue;
-    const room = roomOn(node, snapshot);
+    const room = roomBesideDaemons(node, snapshot);
     machines.set(key, { node, type, pool, capacity: amountsOf(capacity), room });
   }
   const by = (resource: string, a: Machine, b: Machine): number =>

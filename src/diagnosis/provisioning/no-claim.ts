@@ -101,8 +101,9 @@ function explainPool(
 /** With several pools, a fault in one says more than the pod's being too large for another. */
 const MOST_TELLING = /^(?:pool-limit|provider-|machine-|pool-not-ready)/;
 
-function isAboutPool({ cause, next }: Blocker, snapshot: Snapshot): boolean {
-  return MOST_TELLING.test(cause ?? next?.explain?.(next.object, snapshot)?.cause ?? '');
+/** A verdict on a pool points to the pool first, and has its cause there. */
+export function causeOf({ cause, next }: Blocker, snapshot: Snapshot): string {
+  return cause ?? next?.explain?.(next.object, snapshot)?.cause ?? '';
 }
 
 /** No NodeClaim is under way, although these pools allow the pod. */
@@ -116,13 +117,14 @@ export function explainNoClaim(
   if (stopped) return stopped;
 
   const verdicts = matches.flatMap((match) => explainPool(pod, match, account, snapshot) ?? []);
-  const verdict = verdicts.find((each) => isAboutPool(each, snapshot)) ?? verdicts[0];
+  const verdict =
+    verdicts.find((each) => MOST_TELLING.test(causeOf(each, snapshot))) ?? verdicts[0];
   if (verdict) return verdict;
   const told = explainAccount(account);
   if (told) return told;
 
   const [{ pool }] = matches;
-  const scaledToZero = isScaledToZero(snapshot);
+  const scaledToZero = isScaledToZero('karpenter', snapshot);
   const facts = {
     pool: pool.metadata.name,
     sizing: scaledToZero ? [] : sizingOf(pool).map(requirementText),
@@ -156,7 +158,12 @@ export function explainWithoutPools(
   const { refusal } = account;
   if (!refusal) return explainAccount(account);
   const limited = refusal.split('; ').find((part) => complaintIn(part) === 'limits');
-  if (limited) return limitReached(poolNamedIn(limited) ?? '(unnamed)', snapshot);
+  if (limited) {
+    const reached = limitReached(poolNamedIn(limited) ?? '(unnamed)', snapshot);
+    // Before 0.32 a pool was a Provisioner.
+    const poolKind = limited.includes('provisioner') ? 'Provisioner' : 'NodePool';
+    return { ...reached, facts: { ...reached.facts, poolKind } };
+  }
   const [wanted = []] = alternativesOf(pod, snapshot);
   return explainRequest({ pod, requests: effectiveRequests(pod.spec), wanted, refusal }, snapshot);
 }

@@ -1,25 +1,19 @@
-import { type NodeClaim, NodeClaims } from '../../cluster/objects/karpenter.ts';
+import { type NodeClaim, NodeClaims, NodePools } from '../../cluster/objects/karpenter.ts';
 import { conditionOf, isTrue } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { lastSeen } from '../indexes.ts';
-import { amountsOf } from '../quantity.ts';
+import { amountsOf, holds } from '../quantity.ts';
 import { obstaclesOn } from '../scheduling/fit.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
+import { untolerated } from '../scheduling/taints.ts';
 import { meets } from '../selectors.ts';
-import {
-  type Attempts,
-  explainLaunch,
-  isUnderWay,
-  nodeOf,
-  poolOf,
-  waitingSince,
-} from './claims.ts';
+import { type Attempts, explainLaunch, isUnderWay, nodeOf, poolOf } from './claims.ts';
 import { requestsText, schedulerWords } from './first-step.ts';
 import { type Account, claimEventsOf, poolOfClaimName } from './karpenter-events.ts';
-import { holds } from './machines.ts';
 import { alternativesOf, type Match } from './requirements.ts';
+import { waitingSince } from './waiting-since.ts';
 
 /** Requests that say nothing of what a pod needs. */
 const TINY = amountsOf({ cpu: '50m', memory: '64Mi' });
@@ -42,11 +36,15 @@ function claimsUnderWay(snapshot: Snapshot): NodeClaim[] {
 function likelyClaim(pod: Pod, pools: readonly Match[], snapshot: Snapshot): NodeClaim | undefined {
   const requests = effectiveRequests(pod.spec);
   const alternatives = alternativesOf(pod, snapshot);
+  const isAllowed = (claim: NodeClaim): boolean =>
+    snapshot.sees(NodePools)
+      ? pools.some(({ pool }) => pool.metadata.name === poolOf(claim))
+      : untolerated(pod.spec, claim.spec.taints).length === 0;
   return snapshot.memo(claimsUnderWay).find((claim) => {
     const { labels } = claim.metadata;
     const asked = claim.spec.resources.requests;
     return (
-      pools.some(({ pool }) => pool.metadata.name === poolOf(claim)) &&
+      isAllowed(claim) &&
       (Object.keys(asked).length === 0 || holds(amountsOf(asked), requests)) &&
       alternatives.some((all) => all.every((each) => !(each.key in labels) || meets(labels, each)))
     );
@@ -102,7 +100,7 @@ function attemptsOf(
     ({ reason }) => reason === 'InsufficientCapacityError',
   );
   const start = Math.max(
-    waitingSince(pod),
+    waitingSince(pod, snapshot),
     account.refusedAt,
     Date.parse(usableSince ?? '') || 0,
     turnedAway ? lastSeen(turnedAway) : 0,

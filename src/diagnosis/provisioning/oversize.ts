@@ -3,11 +3,11 @@ import type { NodePool } from '../../cluster/objects/karpenter.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { listed } from '../../text/phrases.ts';
 import { because, type Blocker } from '../blocker.ts';
-import { amountOf } from '../quantity.ts';
+import { amountOf, amountText, amountTexts, holds } from '../quantity.ts';
 import { requirementText } from '../scheduling/node-labels.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import type { Request } from './constraints.ts';
-import { amountText, amountTexts, holds, knownMachines, type Machine } from './machines.ts';
+import { knownMachines, type Machine } from './machines.ts';
 import { matchesOf } from './pools.ts';
 import { INSTANCE_TYPE, pinnedValues, requirementsOfPool } from './requirements.ts';
 

@@ -4,11 +4,11 @@ import { type VerticalAutoscaler, VerticalAutoscalers } from '../../cluster/obje
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { ownerOf, workloadNameOf } from '../owners.ts';
-import { type Amounts, amountsOf, formatAmount } from '../quantity.ts';
+import { type Amounts, amountsOf, amountText, formatAmount } from '../quantity.ts';
 import { nodesThatFit } from '../scheduling/fit.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { schedulerWords } from './first-step.ts';
-import { amountText, knownMachines } from './machines.ts';
+import { knownMachines } from './machines.ts';
 
 /** A request that a VerticalPodAutoscaler set, and that keeps the pod off every node. */
 export interface Excess {

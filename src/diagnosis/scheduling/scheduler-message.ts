@@ -39,12 +39,15 @@ const TYPES: [RegExp, ObstacleType][] = [
 /** What follows is about preemption or dynamic resources, and its counts are not reasons. */
 const AFTERWORD = /(?:^|\s)(?:no new claims to deallocate|still not schedulable|preemption:)/;
 
+export function withoutAfterword(message: string): string {
+  return message.split(AFTERWORD, 1)[0] ?? '';
+}
+
 /** Reads `0/3 nodes are available: 1 node(s) had …, 2 Insufficient cpu. preemption: …`. */
 export function parseSchedulerMessage(message: string): SchedulerMessage {
   const [head = '', total] = /^0\/(\d+) nodes are available:\s*/.exec(message) ?? [];
-  const [body = ''] = message.slice(head.length).split(AFTERWORD, 1);
   // Reasons hold dots, commas and colons of their own, so only a count starts a new one.
-  const verdicts = body
+  const verdicts = withoutAfterword(message.slice(head.length))
     .split(/[,.] (?=\d+ \D)/)
     .map((part) => part.replace(/\. not found\W*$/, '').replace(/(?<![.,\s])[.,\s]+$/, ''))
     .filter((part) => /\w/.test(part))

@@ -3,13 +3,15 @@ import { type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Workload } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { ownerOf } from '../../diagnosis/owners.ts';
-import { type Refusal, refuse, type Remedy } from '../remedy.ts';
+import { type Refusal, refuse, type Remedy, type Situation } from '../remedy.ts';
 import { deletion } from '../writes/delete.ts';
 import { fitWith, podBehind, willFit } from './stuck-pod.ts';
 import { isBelowPartition } from './template.ts';
 
 /** Faults of one try on one node. For any other, the same template makes the same stuck pod. */
-const WORTH_A_FRESH_TRY = new Set(['sandbox-failing', 'pod-starting']);
+function isWorthAFreshTry({ link, chain }: Situation): boolean {
+  return link === chain.root && (link.cause === 'pod-starting' || link.facts.mayPass === true);
+}
 
 /** An ordered StatefulSet waits for a broken pod to be Ready before it replaces it with the mended one. */
 function isOutdated(pod: Pod, owner: Workload | undefined): boolean {
@@ -39,11 +41,11 @@ export const recreatePod: Remedy = {
   needs: [{ kind: Pods, verb: 'delete' }],
 
   plan(situation) {
-    const { link, snapshot, earlierRuns } = situation;
+    const { snapshot, earlierRuns } = situation;
     const pod = podBehind(situation);
     if (pod?.status.phase !== 'Pending') return undefined;
     const outdated = isOutdated(pod, ownerOf(pod, snapshot));
-    if (!outdated && !WORTH_A_FRESH_TRY.has(link.cause ?? '')) return undefined;
+    if (!outdated && !isWorthAFreshTry(situation)) return undefined;
 
     const owner = replacerOf(pod, snapshot);
     if ('refused' in owner) return owner;

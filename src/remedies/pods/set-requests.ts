@@ -4,7 +4,7 @@ import type { Container, Pod, PodSpec } from '../../cluster/objects/pod.ts';
 import type { Workload } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { podsOf } from '../../diagnosis/pods/workloads.ts';
-import { type Amounts, amountOf } from '../../diagnosis/quantity.ts';
+import { type Amounts, amountOf, GIBIBYTE, MEBIBYTE } from '../../diagnosis/quantity.ts';
 import { effectiveRequests, requestsOf } from '../../diagnosis/scheduling/requests.ts';
 import { freeOn } from '../../diagnosis/scheduling/room.ts';
 import { survey } from '../../diagnosis/scheduling/survey.ts';
@@ -13,12 +13,11 @@ import { amountsLine, typedQuantities } from '../typed-amounts.ts';
 import { fitWith, podBehind, willFit } from './stuck-pod.ts';
 import { editableWorkloadOf, editTemplate, specWith, TEMPLATE_RIGHTS } from './template.ts';
 
-const MEBIBYTE = 2 ** 20;
 /** Suggestions are rounded down to these, so that a plan does not change with every pod that comes and goes. */
 const STEPS = new Map([
   ['cpu', 100],
   ['memory', 128 * MEBIBYTE],
-  ['ephemeral-storage', 1024 * MEBIBYTE],
+  ['ephemeral-storage', GIBIBYTE],
 ]);
 
 const requestOf = (container: Container, resource: string): number =>

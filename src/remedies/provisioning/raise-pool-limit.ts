@@ -3,13 +3,11 @@ import { isCloudfleet } from '../../diagnosis/provisioning/cloudfleet.ts';
 import {
   arithmeticOf,
   type Budget,
-  CORE,
-  GIBIBYTE,
   isShort,
   rulesOutEveryMachine,
 } from '../../diagnosis/provisioning/limits.ts';
 import { matchOf } from '../../diagnosis/provisioning/requirements.ts';
-import { type Amounts, formatAmount } from '../../diagnosis/quantity.ts';
+import { type Amounts, CORE, formatAmount, GIBIBYTE } from '../../diagnosis/quantity.ts';
 import { effectiveRequests } from '../../diagnosis/scheduling/requests.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { listed } from '../../text/phrases.ts';
