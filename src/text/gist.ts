@@ -16,6 +16,10 @@ const NOISE: [RegExp, string][] = [
   [/^The "[\w-]+" ingress controller reports \w+=\w+: /g, ''],
 ];
 
+export function withoutNoise(message: string): string {
+  return NOISE.reduce((text, [noise, replacement]) => text.replace(noise, replacement), message);
+}
+
 /**
  * A controller's error, short enough to read. Go wraps an error in what each caller was doing, so
  * the cause comes last, and it is the middle that is left out.
@@ -23,8 +27,7 @@ const NOISE: [RegExp, string][] = [
 export function gist(message: string | undefined): string | undefined {
   if (!message) return undefined;
   // A cut could part a credential from the words by which it is recognised.
-  let text = tame(message, LONGEST_MESSAGE);
-  for (const [noise, replacement] of NOISE) text = text.replace(noise, replacement);
+  const text = withoutNoise(tame(message, LONGEST_MESSAGE));
   const characters = Array.from(text);
   if (characters.length <= LIMIT) return text;
   const head = characters.slice(0, HEAD).join('');

@@ -1,8 +1,16 @@
 /** What is stuck with no Machine to show for it. */
 import { describe, expect, it } from 'vitest';
 import { ref } from '../../sandbox/cluster/index.ts';
-import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
-import { around, booted, managed, PAUSED, plan, whole } from '../support/machines.ts';
+import { ago, findingIn, findingsIn, findingsOn, offerIn } from '../support/diagnose.ts';
+import {
+  around,
+  booted,
+  liveSnapshotOf,
+  managed,
+  PAUSED,
+  plan,
+  whole,
+} from '../support/machines.ts';
 
 describe('owners', () => {
   const etcd = (message, minutes) =>
@@ -117,6 +125,12 @@ describe('a control plane whose health is unknown', () => {
     expect(findingIn([around, member, controlPlane(0)]).why).toMatch(/EtcdMemberHealthy on cp-1/);
   });
 
+  it('is given time after a slow Machine has joined', () => {
+    const conditions = [plan.condition('NodeHealthy', 'True', undefined, undefined, 1)];
+    const joined = whole(plan.machine('cp-2', { controlPlane: true, conditions }));
+    expect(findingsIn([around, member, joined, controlPlane(0)])).toEqual([]);
+  });
+
   it('is silent with nothing to roll, while paused, and before its first Machine', () => {
     expect(findingsIn([around, member, controlPlane(1)])).toEqual([]);
     expect(findingsIn([around, member, controlPlane(0, PAUSED)])).toEqual([]);
@@ -177,4 +191,39 @@ describe('a MachinePool', () => {
       /deleting AWSMachinePool mp.*in use/,
     );
   });
+});
+
+describe('a paused Cluster', () => {
+  function scaled(status) {
+    const [deployment] = plan.workers(3);
+    return [plan.cluster({ paused: true }), { ...deployment, status }];
+  }
+  const pausedFor = (minutes) => ({
+    replicas: 1,
+    conditions: [plan.condition('Paused', 'True', 'Paused', undefined, minutes)],
+  });
+
+  it('is blamed for workers that are not made', () => {
+    expect(findingIn(scaled(pausedFor(90))).why).toMatch(/Cluster alpha is paused/);
+    expect(findingIn(scaled({ replicas: 1 })).cause).toBe('reconciliation-paused');
+  });
+
+  it('is silent at full strength, after a move, and while the pause may be short', () => {
+    for (const status of [{ replicas: 3 }, {}, pausedFor(5)])
+      expect(findingsIn(scaled(status))).toEqual([]);
+    expect(findingsOn(liveSnapshotOf(scaled({ replicas: 1 })))).toEqual([]);
+  });
+});
+
+it('names the lifecycle hook that holds up the deletion of a Cluster', () => {
+  const cluster = plan.cluster();
+  const message = 'hook "BeforeClusterDelete" is blocking';
+  Object.assign(cluster.metadata, {
+    deletionTimestamp: ago(90),
+    finalizers: ['cluster.cluster.x-k8s.io'],
+  });
+  cluster.status.conditions = [
+    plan.condition('TopologyReconciled', 'False', 'LifecycleHookBlocking', message),
+  ];
+  expect(findingIn([cluster]).why).toContain(message);
 });

@@ -25,6 +25,11 @@ describe('a long error', () => {
     expect(findingIn([around, objects]).why).toMatch(/OperationNotAllowed: Cores quota exceeded/);
   });
 
+  it("is told without AWS's request ID", () => {
+    const message = `failed to run instance: https response error StatusCode: 500, RequestID: 7d1c, api error NoCapacity: ${'none '.repeat(55)}`;
+    expect(gistOf(message)).toMatch(/^NoCapacity: none/);
+  });
+
   it('keeps its innermost cause, and no credential, however it is wrapped', () => {
     const wrappers = fc.array(fc.stringMatching(/^failed to [a-z ]{30,60}$/), { minLength: 8 });
     const property = fc.property(wrappers, (outer) => {

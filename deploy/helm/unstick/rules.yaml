@@ -497,6 +497,7 @@ remedies:
           - cluster.x-k8s.io
         resources:
           - clusters
+          - machinedeployments
           - machines
           - machinesets
         verbs:

@@ -94,7 +94,8 @@ export function explainCluster(cluster: Cluster, snapshot: Snapshot): Blocker | 
     .find(isDeleting);
   if (part) return waitingOn(part, { reason, explain: explainProvided });
 
-  const report = messageIn(conditionWith(cluster, 'Deleting', 'True'));
+  const hook = allConditions(cluster).find((found) => found.reason === 'LifecycleHookBlocking');
+  const report = messageIn(conditionWith(cluster, 'Deleting', 'True')) || messageIn(hook);
   return (
     explainIdleController(cluster, snapshot) ?? because('cluster-deletion-stalled', { report })
   );

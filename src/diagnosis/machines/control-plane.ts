@@ -3,6 +3,7 @@ import { type ControlPlane, ControlPlanes } from '../../cluster/objects/cluster-
 import type { Condition } from '../../cluster/objects/fields.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Symptom, symptom, waitingOn } from '../blocker.ts';
+import { latest } from '../moments.ts';
 import { controlPlaneChecks } from './checks.ts';
 import { allConditions, conditionWith, troubleIn, wordsOf } from './conditions.ts';
 import { explainEtcd } from './etcd.ts';
@@ -21,8 +22,13 @@ export function findBlockedControlPlanes(snapshot: Snapshot): Symptom[] {
       conditionWith(controlPlane, 'EtcdClusterHealthy', 'False') ??
       (hasWorkLeft(controlPlane) ? componentFaultOf(controlPlane, snapshot) : undefined);
     if (!trouble || isChanging(controlPlane, snapshot)) return [];
+    // The trouble dates from a new Machine's creation, but its pods start only once it has joined.
+    const joins = controlPlaneMachines(controlPlane, snapshot).map(
+      (machine) => conditionWith(machine, 'NodeHealthy', 'True')?.lastTransitionTime,
+    );
+    const since = latest([trouble.lastTransitionTime, ...joins]);
     const more = { facts: { cluster: clusterNameOf(controlPlane) }, explain: explainBlocked };
-    return symptom('control-plane-blocked', controlPlane, trouble.lastTransitionTime, more);
+    return symptom('control-plane-blocked', controlPlane, since, more);
   });
 }
 

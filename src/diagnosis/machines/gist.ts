@@ -1,3 +1,4 @@
+import { withoutNoise } from '../../text/gist.ts';
 import { tame } from '../../text/untrusted.ts';
 
 /** A playbook cuts a longer value at its end, which is where a provider's error has its cause. */
@@ -16,7 +17,7 @@ export function gistOf(message: string): string {
   if (fields.some(([, name]) => name === 'message')) {
     return [...new Set(fields.map(([, , value]) => value))].join(': ');
   }
-  const parts = whole.split(': ');
+  const parts = withoutNoise(whole).split(': ');
   while (parts.length > 1 && parts.join(': ').length > GIST_LIMIT && WRAPPER.test(parts[0] ?? '')) {
     parts.shift();
   }

@@ -35,8 +35,8 @@ export function findShortfalls(snapshot: Snapshot): Symptom[] {
     ...snapshot.list(ControlPlanes),
   ];
   return owners.flatMap((owner) => {
-    if (owner.metadata.deletionTimestamp || explainPause(owner, snapshot)) return [];
-    const fault = faultOf(owner, snapshot);
+    if (owner.metadata.deletionTimestamp) return [];
+    const fault = (explainPause(owner, snapshot) ? pausedScaleUpOf : faultOf)(owner, snapshot);
     if (!fault) return [];
     const more = { facts: { cluster: clusterNameOf(owner) }, explain: explainShortfall };
     return symptom('machines-not-created', owner, fault.lastTransitionTime, more);
@@ -49,6 +49,15 @@ function isShort({ spec, status }: Owner): boolean {
 
 function faultOf(owner: Owner, snapshot: Snapshot): Fault | undefined {
   return blockedScaleUpOf(owner) ?? blockedRolloutOf(owner) ?? reconcileErrorOf(owner, snapshot);
+}
+
+/**
+ * A move leaves an object paused and without a status, and a backup pauses for minutes. Before 1.9
+ * nothing dates a pause, so there it is told only of a dump, which a person has asked about.
+ */
+function pausedScaleUpOf(owner: Owner, snapshot: Snapshot): Fault | undefined {
+  if (owner.status.replicas === undefined || !isShort(owner)) return undefined;
+  return conditionWith(owner, 'Paused', 'True') ?? (snapshot.origin === 'dump' ? {} : undefined);
 }
 
 function blockedScaleUpOf(owner: Owner): Fault | undefined {
@@ -92,6 +101,8 @@ function templatesIn(report: string, { spec }: Owner): string[] {
 }
 
 function explainShortfall(owner: Owner, snapshot: Snapshot): Blocker {
+  const paused = explainPause(owner, snapshot);
+  if (paused) return paused;
   const report = wordsOf(faultOf(owner, snapshot));
   const facts = {
     have: owner.status.replicas ?? 0,

@@ -3,6 +3,7 @@ import {
   addressPoolKinds,
   Clusters,
   ControlPlanes,
+  MachineDeployments,
   Machines,
   MachineSets,
   VSphereVMs,
@@ -27,6 +28,7 @@ export const resume: Remedy = {
   needs: [
     Clusters,
     Machines,
+    MachineDeployments,
     MachineSets,
     ControlPlanes,
     VSphereMachines,
