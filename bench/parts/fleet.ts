@@ -13,7 +13,10 @@ const WATCHED_SECONDS = 30;
 /** One API server stands for every cluster. The bot shares nothing between them. */
 export async function fleet(): Promise<void> {
   const cluster = await filledCluster(troubledCluster(PODS));
-  const clusters = Array.from({ length: CLUSTERS }, (_, at) => ({ name: `edge-${at}` }));
+  const clusters = Array.from({ length: CLUSTERS }, (_, at) => ({
+    name: `edge-${at}`,
+    kubeconfig: cluster.botKubeconfig,
+  }));
   await withBot(cluster, { clusters, stuckAfter: '0s' }, async ({ scrape, mib }) => {
     const started = performance.now();
     const memory: number[] = [];

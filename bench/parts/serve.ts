@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { AuditedRequest } from '../../sandbox/cluster/audit.ts';
 import { BOT_USER, type Cluster, pod, ref, timestamp, until } from '../../sandbox/cluster/index.ts';
 import { MINUTE, SECOND } from '../../src/text/duration.ts';
 import { churn } from '../churn.ts';
@@ -32,7 +33,7 @@ export function serve(sizes: Sizes, cluster: Cluster): Promise<void> {
 }
 
 async function routineChecks(bot: RunningBot, cluster: Cluster, minutes: number): Promise<void> {
-  const requests = async (): Promise<number> => (await cluster.audit.requests(BOT_USER)).length;
+  const requests = (): Promise<AuditedRequest[]> => cluster.audit.requests(BOT_USER);
   // The cards' dry runs are over by then.
   await sleep(2 * EVERY_SECONDS * SECOND);
   const [before, requestsBefore] = [await bot.scrape(), await requests()];
@@ -45,7 +46,12 @@ async function routineChecks(bot: RunningBot, cluster: Cluster, minutes: number)
   const checks = growth('unstick_check_duration_seconds_count');
   const mean = (growth('unstick_check_duration_seconds_sum') / checks) * SECOND;
   judge(`a check, mean of ${checks}`, mean, ' ms', { atMost: 100 });
-  judge('API requests in that time', (await requests()) - requestsBefore, '', { atMost: 0 });
+  const made = (await requests()).slice(requestsBefore.length);
+  // Events have no bookmarks, so their watch is reopened whenever it has been silent for long.
+  const reopened = made.filter(({ verb, resource }) => verb === 'watch' && resource === 'events');
+  judge('API requests in that time', made.length - reopened.length, '', { atMost: 0 });
+  show('besides them, the silent watch of Events reopened', String(reopened.length));
+  for (const { uri } of made.filter((one) => !reopened.includes(one)).slice(0, 5)) show('', uri);
   judge('peak memory', Math.max(...memory), ' MiB', { atMost: 400 });
   const third = Math.ceil(memory.length / 3);
   const thirds = [0, 1, 2].map((at) => memory.slice(at * third, (at + 1) * third));

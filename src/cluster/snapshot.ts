@@ -1,4 +1,5 @@
 import { BlindSpots, UNREACHABLE } from './blind-spots.ts';
+import type { KeyOf } from './lookup.ts';
 import type { Kind, Resource } from './objects/kind.ts';
 import { groupOf, type KubeObject } from './objects/object.ts';
 import { kindFor } from './objects/registry.ts';
@@ -40,6 +41,11 @@ export class Snapshot {
     namespace?: string,
   ): T | undefined {
     return name === undefined ? undefined : this.#read(kind, namespace).table.get(name, namespace);
+  }
+
+  /** In all namespaces. `keyOf` must be the same function each time. */
+  having<T extends KubeObject>(kind: Kind<T>, keyOf: KeyOf<T>, key: unknown): readonly T[] {
+    return this.#read(kind).table.having(keyOf, key);
   }
 
   /** Whether an absent object is known not to exist. Ask before blaming an absence. */

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { type KeyOf, Lookup } from './lookup.ts';
 import type { Kind } from './objects/kind.ts';
 import type { KubeObject } from './objects/object.ts';
 import { share } from './share.ts';
@@ -13,6 +14,7 @@ export class Table<T extends KubeObject = KubeObject> {
   readonly #namespaces = new Map<string, Map<string, T>>();
   /** Kept until an object in them changes. Undefined is the key of the whole table's. */
   #lists = new Map<string | undefined, readonly T[]>();
+  readonly #lookups = new Map<KeyOf<never>, Lookup<KubeObject>>();
 
   /** The latest object of each owner. */
   readonly #siblings = new Map<string | undefined, T>();
@@ -30,20 +32,32 @@ export class Table<T extends KubeObject = KubeObject> {
     return list;
   }
 
+  /** `keyOf` must be the same function each time, as the table keeps a lookup for it from then on. */
+  having(keyOf: KeyOf<T>, key: unknown): readonly T[] {
+    let lookup = this.#lookups.get(keyOf);
+    if (!lookup)
+      this.#lookups.set(
+        keyOf,
+        (lookup = new Lookup<KubeObject>(keyOf as KeyOf<KubeObject>, this.list())),
+      );
+    return lookup.get(key) as readonly T[];
+  }
+
   /** Trims an object as the API server or a dump gave it, and keeps it. */
   take(kind: Kind<T>, raw: RawObject): void {
     const parsed = compiled(kind.schema).safeParse(raw);
     if (parsed.success) return this.set(this.#shared(parsed.data));
     this.delete(raw.metadata.name, raw.metadata.namespace);
-    this.malformed.add(keyOf(raw.metadata.name, raw.metadata.namespace));
+    this.malformed.add(labelOf(raw.metadata.name, raw.metadata.namespace));
   }
 
   set(object: T): void {
     const { name, namespace = '' } = object.metadata;
     const objects = this.#namespaces.get(namespace) ?? new Map<string, T>();
+    const before = objects.get(name);
     this.#namespaces.set(namespace, objects.set(name, object));
-    if (this.malformed.size > 0) this.malformed.delete(keyOf(name, namespace));
-    this.#changed(namespace);
+    if (this.malformed.size > 0) this.malformed.delete(labelOf(name, namespace));
+    this.#changed(namespace, before, object);
   }
 
   delete(name: string, namespace = ''): void {
@@ -53,8 +67,8 @@ export class Table<T extends KubeObject = KubeObject> {
       this.#siblings.delete(ownerOf(object));
     objects?.delete(name);
     if (objects?.size === 0) this.#namespaces.delete(namespace);
-    this.malformed.delete(keyOf(name, namespace));
-    this.#changed(namespace);
+    this.malformed.delete(labelOf(name, namespace));
+    this.#changed(namespace, object, undefined);
   }
 
   copy(): Table<T> {
@@ -64,6 +78,7 @@ export class Table<T extends KubeObject = KubeObject> {
     }
     for (const key of this.malformed) copy.malformed.add(key);
     copy.#lists = new Map(this.#lists);
+    for (const [keyOf, lookup] of this.#lookups) copy.#lookups.set(keyOf, lookup.copy());
     return copy;
   }
 
@@ -87,9 +102,13 @@ export class Table<T extends KubeObject = KubeObject> {
     return objects.sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
   }
 
-  #changed(namespace: string): void {
+  #changed(namespace: string, before: T | undefined, after: T | undefined): void {
     this.#lists.delete(namespace);
     this.#lists.delete(undefined);
+    for (const lookup of this.#lookups.values()) {
+      if (before) lookup.remove(before);
+      if (after) lookup.add(after);
+    }
   }
 }
 
@@ -105,7 +124,7 @@ function ownerOf({ metadata }: KubeObject): string | undefined {
   return metadata.ownerReferences?.[0]?.uid;
 }
 
-function keyOf(name: string, namespace?: string): string {
+function labelOf(name: string, namespace?: string): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 

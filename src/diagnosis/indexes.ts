@@ -15,13 +15,20 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
   return groups;
 }
 
-function podsByNode(snapshot: Snapshot): Map<string | undefined, Pod[]> {
-  return groupBy(snapshot.list(Pods), (pod) => pod.spec.nodeName);
+/**
+ * The pods that pass a test of their own fields. A live cluster keeps the answer current, so asking
+ * costs a check nothing. Call this once, at the top of a module.
+ */
+export function podsThat(test: (pod: Pod) => unknown): (snapshot: Snapshot) => readonly Pod[] {
+  const keyOf = (pod: Pod): true | undefined => (test(pod) ? true : undefined);
+  return (snapshot) => snapshot.having(Pods, keyOf, true);
 }
+
+const nodeNameOf = (pod: Pod): string | undefined => pod.spec.nodeName;
 
 /** Every pod bound to a node, finished ones included. */
 export function podsOn(nodeName: string, snapshot: Snapshot): readonly Pod[] {
-  return snapshot.memo(podsByNode).get(nodeName) ?? [];
+  return snapshot.having(Pods, nodeNameOf, nodeName);
 }
 
 /** When an event last happened. The two event APIs keep that in different fields. */

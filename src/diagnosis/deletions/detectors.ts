@@ -18,8 +18,13 @@ import { isMachinery } from './known-finalizers.ts';
 import { awaitsReclaim } from './storage.ts';
 import { explainTerminatingPod, isStateful } from './terminating-pod.ts';
 
+const isDeleted = ({ metadata }: KubeObject): true | undefined =>
+  metadata.deletionTimestamp ? true : undefined;
+
 function deleted<T extends KubeObject>(kind: Kind<T>, snapshot: Snapshot): T[] {
-  return snapshot.list(kind).filter((object) => isPastDeadline(object, snapshot));
+  return snapshot
+    .having(kind, isDeleted, true)
+    .filter((object) => isPastDeadline(object, snapshot));
 }
 
 export function findTerminatingPods(snapshot: Snapshot): Symptom[] {

@@ -1,5 +1,4 @@
 import { conditionOf, isTrue } from '../../cluster/objects/object.ts';
-import { Pods } from '../../cluster/objects/pod.ts';
 import { Claims, StorageClasses } from '../../cluster/objects/storage.ts';
 import {
   DaemonSets,
@@ -10,6 +9,7 @@ import {
 } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type Symptom, symptom } from '../blocker.ts';
+import { podsThat } from '../indexes.ts';
 import { classNameOf } from '../scheduling/volumes.ts';
 import { rejectionOf } from './never-created.ts';
 import {
@@ -21,18 +21,19 @@ import {
   podsOf,
 } from './workloads.ts';
 
+const pendingPods = podsThat(
+  ({ status, metadata }) => status.phase === 'Pending' && !metadata.deletionTimestamp,
+);
+
 /** A pod that has run is not looked for: whether its crashes matter is for its team's own alerts. */
 export function findPendingPods(snapshot: Snapshot): Symptom[] {
-  return snapshot
-    .list(Pods)
-    .filter(({ status, metadata }) => status.phase === 'Pending' && !metadata.deletionTimestamp)
-    .map((pod) => {
-      const scheduled = conditionOf(pod, 'PodScheduled')?.lastTransitionTime;
-      if (!pod.spec.nodeName) return symptom('pod-pending', pod, scheduled);
-      // After its node reboots, an old pod is Pending again while its init containers rerun.
-      const unready = conditionOf(pod, 'Ready')?.lastTransitionTime;
-      return symptom('pod-not-starting', pod, unready ?? scheduled);
-    });
+  return pendingPods(snapshot).map((pod) => {
+    const scheduled = conditionOf(pod, 'PodScheduled')?.lastTransitionTime;
+    if (!pod.spec.nodeName) return symptom('pod-pending', pod, scheduled);
+    // After its node reboots, an old pod is Pending again while its init containers rerun.
+    const unready = conditionOf(pod, 'Ready')?.lastTransitionTime;
+    return symptom('pod-not-starting', pod, unready ?? scheduled);
+  });
 }
 
 /** A claim that waits for its pod is the pod's matter, whether or not there is one yet. */

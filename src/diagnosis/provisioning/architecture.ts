@@ -4,7 +4,7 @@ import { type Container, type ContainerStatus, type Pod, Pods } from '../../clus
 import { EXEC_FORMAT_ERROR, execFormatError } from '../../cluster/probes/exec-format.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, type Symptom, symptom } from '../blocker.ts';
-import { eventsOf } from '../indexes.ts';
+import { eventsOf, podsThat } from '../indexes.ts';
 import { containerOf, statusesOf } from '../pods/containers.ts';
 import { ARCH, OS } from './requirements.ts';
 
@@ -102,17 +102,17 @@ function isCrashing({ ready, restartCount = 0 }: ContainerStatus): boolean {
   return !ready && restartCount > 1;
 }
 
+const crashingPods = podsThat(
+  ({ status, metadata }) =>
+    status.phase === 'Running' &&
+    status.containerStatuses.some(isCrashing) &&
+    !metadata.deletionTimestamp,
+);
+
 /** Other crashes are for a team's own alerts. This one comes from where the pod was put. */
 export function findMisplacedImages(snapshot: Snapshot): Symptom[] {
-  return snapshot
-    .list(Pods)
-    .filter(
-      (pod) =>
-        pod.status.phase === 'Running' &&
-        pod.status.containerStatuses.some(isCrashing) &&
-        !pod.metadata.deletionTimestamp &&
-        mismatchOf(pod, snapshot),
-    )
+  return crashingPods(snapshot)
+    .filter((pod) => mismatchOf(pod, snapshot))
     .map((pod) => symptom('image-cannot-run', pod, conditionOf(pod, 'Ready')?.lastTransitionTime));
 }
 

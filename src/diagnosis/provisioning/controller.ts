@@ -2,15 +2,16 @@ import { AutoscalerStatus } from '../../cluster/objects/cluster-autoscaler.ts';
 import { NODE_POOL_LABEL, NodeClaims, NodePools } from '../../cluster/objects/karpenter.ts';
 import { Nodes } from '../../cluster/objects/node.ts';
 import { controllerOf, isReady } from '../../cluster/objects/object.ts';
-import { isFinished, type Pod, Pods } from '../../cluster/objects/pod.ts';
+import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import { Deployments } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { podsThat } from '../indexes.ts';
 import { workloadNameOf } from '../owners.ts';
 
 /** Charts prefix a controller's name with the release or the cloud, so only its end is compared. */
-function podsNamed(controller: string, snapshot: Snapshot): Pod[] {
-  return snapshot.list(Pods).filter((pod) => {
+function podsNamed(controller: string): (snapshot: Snapshot) => readonly Pod[] {
+  return podsThat((pod) => {
     const { labels } = pod.metadata;
     const label = labels['app.kubernetes.io/name'] ?? labels.app ?? labels['k8s-app'];
     const isNamed =
@@ -20,14 +21,14 @@ function podsNamed(controller: string, snapshot: Snapshot): Pod[] {
   });
 }
 
-const karpenterPods = (snapshot: Snapshot): Pod[] => podsNamed('karpenter', snapshot);
-const autoscalerPods = (snapshot: Snapshot): Pod[] => podsNamed('cluster-autoscaler', snapshot);
-const schedulerPods = (snapshot: Snapshot): Pod[] =>
-  snapshot
-    .list(Pods, 'kube-system')
-    .filter(({ metadata }) => metadata.labels.component === 'kube-scheduler');
+const karpenterPods = podsNamed('karpenter');
+const autoscalerPods = podsNamed('cluster-autoscaler');
+const schedulerPods = podsThat(
+  ({ metadata: { namespace, labels } }) =>
+    namespace === 'kube-system' && labels.component === 'kube-scheduler',
+);
 
-function explainStopped(pods: Pod[], cause: string): Blocker | undefined {
+function explainStopped(pods: readonly Pod[], cause: string): Blocker | undefined {
   const [first] = pods;
   if (!first || pods.some(isReady)) return undefined;
   return waitingOn(first, { reason: because(cause, {}, { root: cause }) });
@@ -35,28 +36,28 @@ function explainStopped(pods: Pod[], cause: string): Blocker | undefined {
 
 /** Only where the control plane runs as pods. */
 export function explainStoppedScheduler(snapshot: Snapshot): Blocker | undefined {
-  return explainStopped(snapshot.memo(schedulerPods), 'scheduler-down');
+  return explainStopped(schedulerPods(snapshot), 'scheduler-down');
 }
 
 /** A managed one has no pod in the cluster, but still writes its status there. */
 export function hasClusterAutoscaler(snapshot: Snapshot): boolean {
-  return snapshot.memo(autoscalerPods).some(isReady) || snapshot.list(AutoscalerStatus).length > 0;
+  return autoscalerPods(snapshot).some(isReady) || snapshot.list(AutoscalerStatus).length > 0;
 }
 
 /** One that is Pending itself lacks room as the others do, and is told with them. */
 export function explainStoppedAutoscaler(snapshot: Snapshot): Blocker | undefined {
-  const placed = snapshot.memo(autoscalerPods).filter(({ spec }) => spec.nodeName);
+  const placed = autoscalerPods(snapshot).filter(({ spec }) => spec.nodeName);
   return explainStopped(placed, 'autoscaler-down');
 }
 
 /** A managed Karpenter has no pods in the cluster, so only pods that are there and unready count. */
 export function explainStoppedController(snapshot: Snapshot): Blocker | undefined {
-  return explainStopped(snapshot.memo(karpenterPods), 'karpenter-down');
+  return explainStopped(karpenterPods(snapshot), 'karpenter-down');
 }
 
 /** With no replica ready, Karpenter cannot make a node for itself. */
 export function isStoppedController(pod: Pod, snapshot: Snapshot): boolean {
-  const pods = snapshot.memo(karpenterPods);
+  const pods = karpenterPods(snapshot);
   return pods.includes(pod) && !pods.some(isReady);
 }
 
@@ -81,7 +82,7 @@ function hasNoPool(snapshot: Snapshot): boolean {
 
 /** Karpenter without a pool does nothing, and leaves no event to say so. */
 export function explainIdleController(snapshot: Snapshot): Blocker | undefined {
-  return snapshot.memo(hasNoPool) && snapshot.memo(karpenterPods).some(isReady)
+  return snapshot.memo(hasNoPool) && karpenterPods(snapshot).some(isReady)
     ? because('no-node-pool', { certain: snapshot.sees(NodePools) })
     : undefined;
 }

@@ -14,14 +14,22 @@ export interface Placed {
   node: Node;
 }
 
-export function placedPods(snapshot: Snapshot): Placed[] {
-  const nodes = new Map(snapshot.list(Nodes).map((node) => [node.metadata.name, node]));
+export function placedAmong(pods: readonly Pod[], snapshot: Snapshot): Placed[] {
+  const nodes = snapshot.memo(nodesByName);
   const placed: Placed[] = [];
-  for (const pod of snapshot.list(Pods)) {
-    const node = nodes.get(pod.spec.nodeName ?? '');
+  for (const pod of pods) {
+    const node = nodes.get(pod.spec.nodeName);
     if (node && !isFinished(pod)) placed.push({ pod, node });
   }
   return placed;
+}
+
+function nodesByName(snapshot: Snapshot): Map<string | undefined, Node> {
+  return new Map(snapshot.list(Nodes).map((node) => [node.metadata.name, node]));
+}
+
+function placedPods(snapshot: Snapshot): Placed[] {
+  return placedAmong(snapshot.list(Pods), snapshot);
 }
 
 const byLabel = perSnapshot<Map<string | undefined, Placed[]>>();

@@ -1,11 +1,11 @@
 import { Namespaces } from '../../cluster/objects/namespace.ts';
 import type { Node } from '../../cluster/objects/node.ts';
-import type { Pod, PodAffinityTerm } from '../../cluster/objects/pod.ts';
+import { type Pod, type PodAffinityTerm, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { SelectorIndex, selects } from '../selectors.ts';
-import { type Constraint, lazily } from './constraint.ts';
+import { type Constraint, lazily, perSnapshot } from './constraint.ts';
 import type { Moves } from './moves.ts';
-import { domainWord, type Placed, placedMatching, placedPods, selectorText } from './placed.ts';
+import { domainWord, type Placed, placedAmong, placedMatching, selectorText } from './placed.ts';
 
 /** A term, with the namespace that it means when it names none. */
 interface Rule {
@@ -18,11 +18,14 @@ function rulesOf(pod: Pod, kind: 'podAffinity' | 'podAntiAffinity'): Rule[] {
   return terms.map((term) => ({ term, home: pod.metadata.namespace }));
 }
 
+function staysHome({ namespaces, namespaceSelector }: PodAffinityTerm): boolean {
+  return namespaces.length === 0 && !namespaceSelector;
+}
+
 function covers({ term, home }: Rule, { metadata }: Pod, snapshot: Snapshot): boolean {
   const { namespaces, namespaceSelector, labelSelector } = term;
   const { namespace = '', labels } = metadata;
-  if (namespaces.length === 0 && !namespaceSelector)
-    return namespace === home && selects(labelSelector, labels);
+  if (staysHome(term)) return namespace === home && selects(labelSelector, labels);
   if (!selects(labelSelector, labels)) return false;
   if (namespaces.includes(namespace)) return true;
   if (!namespaceSelector) return false;
@@ -53,9 +56,12 @@ export function affinityConstraints(pod: Pod, snapshot: Snapshot, moves?: Moves)
   return [
     ...(attracting.length > 0 ? [attraction(pod, attracting, snapshot, moves)] : []),
     ...rulesOf(pod, 'podAntiAffinity').map((rule) => avoidance(rule, snapshot, moves)),
-    ...snapshot
-      .memo(repellers)
-      .selecting(pod.metadata.labels)
+    ...[ANY_NAMESPACE, pod.metadata.namespace ?? '']
+      .flatMap((reach) =>
+        repellers(snapshot, reach, () => repellersWith(reach, snapshot)).selecting(
+          pod.metadata.labels,
+        ),
+      )
       .filter(({ rule }) => covers(rule, pod, snapshot))
       .map((repeller) => repulsion(repeller, moves)),
   ];
@@ -130,16 +136,28 @@ interface Repeller {
   holders: Placed[];
 }
 
+const ANY_NAMESPACE = '*';
+
+/** The namespace whose pods a pod's anti-affinity can keep away. */
+function reachOf(pod: Pod): string | undefined {
+  const rules = rulesOf(pod, 'podAntiAffinity');
+  if (rules.length === 0) return undefined;
+  return rules.every(({ term }) => staysHome(term))
+    ? (pod.metadata.namespace ?? '')
+    : ANY_NAMESPACE;
+}
+
+const repellers = perSnapshot<SelectorIndex<Repeller>>();
+
 /** Anti-affinity works both ways: a placed pod's rule keeps newcomers away too. */
-function repellers(snapshot: Snapshot): SelectorIndex<Repeller> {
+function repellersWith(reach: string, snapshot: Snapshot): SelectorIndex<Repeller> {
   const found = new Map<string, Repeller>();
   let last: Repeller | undefined;
-  for (const placed of snapshot.memo(placedPods)) {
-    if (!placed.pod.spec.affinity?.podAntiAffinity) continue;
+  for (const placed of placedAmong(snapshot.having(Pods, reachOf, reach), snapshot)) {
     for (const rule of rulesOf(placed.pod, 'podAntiAffinity')) {
       // Replicas come one after the other, and share their terms.
       if (last?.rule.term !== rule.term || last.rule.home !== rule.home) {
-        const key = JSON.stringify(rule);
+        const key = JSON.stringify([reach, rule]);
         last = found.get(key) ?? { key, rule, holders: [] };
         found.set(key, last);
       }

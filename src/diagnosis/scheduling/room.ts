@@ -19,12 +19,25 @@ const rooms = perSnapshot<Room, Node>();
 export function roomOn(node: Node, snapshot: Snapshot, moves?: Moves): Room {
   return (
     moves?.rooms.get(node) ??
-    rooms(snapshot, node, () => {
-      const pods = podsOn(node.metadata.name, snapshot).filter((pod) => !isFinished(pod));
-      const requested = pods.reduce((sum, pod) => addTo(sum, effectiveRequests(pod.spec)), {});
-      return { allocatable: amountsOf(node.status.allocatable), requested, pods };
-    })
+    rooms(snapshot, node, () => ({
+      allocatable: amountsOf(node.status.allocatable),
+      ...loadOf(podsOn(node.metadata.name, snapshot)),
+    }))
   );
+}
+
+type Load = Omit<Room, 'allocatable'>;
+
+/** A node's list of pods stays the same from check to check until one of them changes. */
+const loads = new WeakMap<readonly Pod[], Load>();
+
+function loadOf(bound: readonly Pod[]): Load {
+  const known = loads.get(bound);
+  if (known) return known;
+  const pods = bound.filter((pod) => !isFinished(pod));
+  const requested = pods.reduce((sum, pod) => addTo(sum, effectiveRequests(pod.spec)), {});
+  loads.set(bound, { requested, pods });
+  return { requested, pods };
 }
 
 export function freeOn(node: Node, resource: string, snapshot: Snapshot, moves?: Moves): number {
