@@ -110,6 +110,8 @@ function optionsFrom(location: string, { caFile, sentinel, cluster }: RedisSetti
   const isWhole = url?.hostname && !`${url.pathname}${url.search}${url.hash}`.includes('@');
   if (!url || !isWhole || !['redis:', 'rediss:'].includes(url.protocol))
     throw new UserError(URL_FAULT);
+  if (!/^\/?\d*\/?$/.test(url.pathname))
+    throw new UserError('The path of REDIS_URL must be the number of a database, such as /0.');
   if (caFile && url.protocol === 'redis:')
     throw new UserError(
       'redis.caFile is set, but REDIS_URL would not use TLS. Start it with rediss://.',
@@ -124,7 +126,7 @@ function optionsFrom(location: string, { caFile, sentinel, cluster }: RedisSetti
     ...endpoint,
     username: unescape(url.username) || undefined,
     password,
-    db: Number(url.pathname.slice(1)) || 0,
+    db: Number(url.pathname.replaceAll('/', '')),
     tls,
     ...(sentinel && {
       name: sentinel.name,
