@@ -19,9 +19,9 @@ export class Brakes {
     return this.database.read('freeze');
   }
 
-  /** False when there already is a freeze, which stays as it is. */
-  freeze(freeze: Freeze): Promise<boolean> {
-    return this.database.commit({
+  /** A freeze that is already in force stays as it is. */
+  async freeze(freeze: Freeze): Promise<void> {
+    await this.database.commit({
       expect: [[['GET', 'freeze'], '']],
       commands: [['SET', 'freeze', JSON.stringify(freeze)]],
       audit: [{ action: 'frozen', by: [freeze.by], text: frozenBecause(freeze) }],

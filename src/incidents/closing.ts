@@ -19,6 +19,7 @@ export function clear(incident: Incident, { now, everyMs }: Check): void {
   if (now - since < (isFlapping(incident) ? FLAPPING_CLEAR_MS : everyMs / 2)) return;
 
   close(incident, 'resolved', now);
+  incident.clearedAt = since;
   creditFixes(incident, since, now);
   const lasted = formatDuration(since - Date.parse(incident.finding.since));
   note(incident, now, 'resolved', `Resolved after ${lasted}.`, {
@@ -58,6 +59,7 @@ export function reopen(incident: Incident, now: number): void {
   incident.reopenedAt = now;
   incident.reopenings++;
   delete incident.closedAt;
+  delete incident.clearedAt;
   delete incident.mergedInto;
   if (!isFlapping(incident)) {
     delete incident.acknowledged;

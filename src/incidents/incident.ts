@@ -134,6 +134,8 @@ export interface Incident extends Sighting {
   /** The cause was not found, or gave way to one that is not overdue. Nothing is offered meanwhile. */
   clearing?: { since?: number };
   closedAt?: number;
+  /** When the cause went. Resolving waits for more checks, and for long if it is flapping. */
+  clearedAt?: number;
   /** The blind spots under which it was last seen. Only a new one can hide it. */
   seenDespite: string[];
   hidden?: { since: number; reason: string; told?: boolean };

@@ -12,11 +12,22 @@ export interface Attempt {
   incident?: { id?: string; cluster?: string };
 }
 
+export class NotAllowed extends UserError {
+  constructor(
+    why: string,
+    /** The users and groups who may. */
+    readonly allowed: readonly string[],
+  ) {
+    super(why);
+  }
+}
+
 /** Records a refusal, and throws it for the person to read. */
 export async function refuse(
   { sender, what, incident }: Attempt,
   why: string,
   context: SlackContext,
+  allowed: readonly string[] = [],
 ): Promise<never> {
   await context.database
     .record({
@@ -27,7 +38,7 @@ export async function refuse(
       text: `Refused to ${what}: ${why}`,
     })
     .catch((error: unknown) => context.log.warn({ error }, 'A refusal could not be recorded'));
-  throw new UserError(why);
+  throw new NotAllowed(why, allowed);
 }
 
 function unknown(attempt: Attempt, error: unknown, context: SlackContext): Promise<never> {
@@ -46,7 +57,7 @@ export async function requireListed(
   if (isListed) return;
   const who =
     listed.length === 0 ? 'no approvers are configured' : 'you are not an approver for it';
-  await refuse(attempt, `You may not ${attempt.what}: ${who}.`, context);
+  await refuse(attempt, `You may not ${attempt.what}: ${who}.`, context, listed);
 }
 
 export async function requireMember(attempt: Attempt, context: SlackContext): Promise<void> {

@@ -35,7 +35,7 @@ it('needs two different people for high risk, each typing the name and confirmin
   });
   expect(mistyped.errors).toEqual({ name: 'That is not ledger.' });
   await slack.submit(onCall, attested('ledger'));
-  await says(posted, /A second person must approve/);
+  await says(posted, /A second person must approve by .*Ask <!subteam\^S0ONCALL>/);
 
   await slack.click(onCall, posted, 'Approve…');
   await told(onCall, /already approved/);
@@ -69,7 +69,7 @@ it("lets a route's approvers decide there, and nowhere else", async () => {
   await slack.click(lead, cart, 'Approve');
   await told(lead, /not an approver/);
   await slack.click(onCall, tax, 'Approve');
-  await told(onCall, /not an approver/);
+  await told(onCall, /not an approver for it. Ask <!subteam\^S0LEADS>/);
 
   expect((await ask('silence cluster=test 1h', lead)).plainText).toMatch(
     /covers 1 open incident.*only on your routes: billing/,
@@ -193,9 +193,9 @@ it('freezes and unfreezes for approvers only, and audits both', async () => {
   const posted = await card(/Lock cart/);
 
   expect((await ask('freeze', stranger)).plainText).toMatch(/may not freeze/);
-  await ask('Freeze “year-end close”');
+  await ask('Freeze “year-end close” runbook page 2');
   await slack.click(onCall, posted, 'Approve');
-  await told(onCall, /frozen: year-end close/);
+  await told(onCall, /frozen: year-end close runbook page 2/);
   expect((await ask('')).plainText).toMatch(/Remedies are frozen/);
   expect((await ask('unfreeze', lead)).plainText).toMatch(/may not end this freeze/);
 

@@ -169,6 +169,20 @@ it('reopens the same card when a cause comes back, and then holds it open', asyn
   expect((await ask(`audit ${id}`)).plainText).toMatch(/flapping[^]*Lock cart is held/);
 });
 
+it('tells that the cause has moved on before it gives the new steps', async () => {
+  await locks.hold('shop/cart', 'low');
+  const { slack, card, inThread } = await locks.run();
+  const posted = await card(/Lock cart/);
+  await inThread(posted, /kubectl annotate/);
+  await locks.set('shop/cart', 'medium');
+  await slack.waitFor(() => slack.thread(posted).length === 3);
+  expect(slack.thread(posted).map(({ text }) => text.split('.')[0])).toEqual([
+    'Steps and evidence',
+    'The cause has moved on',
+    'Steps and evidence',
+  ]);
+});
+
 it('explains what is not overdue, and runs its fix from there', async () => {
   await locks.hold('shop/app.settings', 'low');
   const links = [

@@ -2,13 +2,15 @@ import fc from 'fast-check';
 import { readdirSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { validateMessage, validateView } from '../../sandbox/slack/validate.ts';
+import { observe } from '../../src/incidents/lifecycle.ts';
 import { card } from '../../src/slack/views/card.ts';
 import { approvalDialog, detailsDialog } from '../../src/slack/views/dialog.ts';
 import { digest } from '../../src/slack/views/digest.ts';
 import { incidentLine, paged } from '../../src/slack/views/lists.ts';
 import { evidenceReply, historyReply } from '../../src/slack/views/thread.ts';
+import { MINUTE } from '../../src/text/duration.ts';
 import { findingsIn, loadCase, NOW } from '../support/diagnose.ts';
-import { incidentWith, offer } from '../support/incidents.ts';
+import { checkAt, incidentWith, offer } from '../support/incidents.ts';
 
 function viewsOf(incident) {
   const crowd = Array.from({ length: 40 }, () => incident);
@@ -110,6 +112,23 @@ it('never shows only the start of a command', () => {
   const command = `kubectl delete pod ${'web '.repeat(400)} --dry-run=server`;
   const incident = incidentWith({ steps: [{ text: 'Try it', result: 'manual', command }] });
   expect(JSON.stringify(evidenceReply(incident))).not.toContain('kubectl delete');
+});
+
+it('does not show an alternative step without the step before it', () => {
+  const failed = ['A', 'B', 'C'].map((text) => ({ text, result: 'failed' }));
+  const manual = ['Free some cpu', 'Or add a node'].map((text) => ({ text, result: 'manual' }));
+  const shown = JSON.stringify(
+    card(incidentWith({ steps: [...failed, ...manual] }), { now: NOW, mention: [] }),
+  );
+  expect(shown).toContain('Free some cpu');
+  expect(shown).not.toContain('Or add');
+});
+
+it('dates the end of a flapping incident from when its cause went, as its thread does', () => {
+  const incident = { ...incidentWith(), reopenings: 2 };
+  for (const now of [NOW, NOW + 15 * MINUTE]) observe(incident, { type: 'absent' }, checkAt(now));
+  expect(incident.history.at(-1).text).toBe('Resolved after 10 min.');
+  expect(JSON.stringify(card(incident, { now: NOW, mention: [] }))).toContain('after 10 min');
 });
 
 it('does not call a digest Resolved while one of its incidents is still stuck', () => {

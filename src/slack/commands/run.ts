@@ -61,7 +61,7 @@ export async function runCommand(
   if (text.length > TEXT_LIMIT)
     throw new UserError(`That is over ${TEXT_LIMIT} characters, which no command needs.`);
 
-  const [, command = text, page = '1'] = /^(.*?)(?:^|\s)page\s+(\d+)\s*$/is.exec(text) ?? [];
+  const [, command = text, page = '1'] = /^(.*) --page (\d+)$/s.exec(text) ?? [];
   const all = wordsOf(command);
   const isHelp = /^(--?help|-h|\?)$/.test(all[0] ?? '');
   const [typed = '', ...words] =

@@ -1,16 +1,14 @@
 import { createHash } from 'node:crypto';
-import { type Entry, type Incident, isFollowed } from '../../incidents/incident.ts';
+import { type Incident, isFollowed } from '../../incidents/incident.ts';
 import { MINUTE } from '../../text/duration.ts';
 import type { SlackContext } from '../context.ts';
-import { card, headline } from '../views/card.ts';
+import { card } from '../views/card.ts';
 import { digest as digestView, digestHeadline } from '../views/digest.ts';
-import { evidenceReply, historyReply, reminder } from '../views/thread.ts';
 import type { Placement, Standing } from './placements.ts';
-import type { Destination, Poster } from './poster.ts';
+import type { Poster } from './poster.ts';
+import { Threads } from './threads.ts';
 import type { Tagged } from './wire.ts';
 
-/** Enough that a busy incident takes few posts, and few enough that all fit in one. */
-const ENTRIES_PER_REPLY = 5;
 /** Only an edit tells that a message was deleted, so what is open in a channel gets one this often. */
 const STILL_THERE_MS = 15 * MINUTE;
 
@@ -32,6 +30,7 @@ export class Courier {
       now: Date.now(),
       mention,
       inDigest: placement.digest !== undefined,
+      routes: settings.routes,
     });
     const tag = { id, open: isFollowed(incident), cluster, cause: finding.key };
     await this.#show(
@@ -46,69 +45,9 @@ export class Courier {
     );
   }
 
-  async tellThread(incident: Incident, placement: Placement): Promise<void> {
-    const { id, finding, history, snoozed, silence } = incident;
-    const { posted, generation, digest } = placement;
-    if (!posted) return;
-    const to = { channel: posted.channel, thread: placement.thread ?? posted.ts };
-    const save = (): Promise<void> => this.context.placements.save(id, placement);
-
-    if (!digest && isFollowed(incident) && placement.evidenceOf !== finding.key) {
-      const reply = evidenceReply(incident);
-      if (reply.blocks.length > 0)
-        await this.poster.postOnce(`evidence:${id}:${generation}:${finding.key}`, to, reply);
-      placement.evidenceOf = finding.key;
-      await save();
-    }
-
-    // A snooze or a silence mutes what checks have to say, but not the results of what people did.
-    const isHeard = ({ quiet, by, action }: Entry): boolean =>
-      !quiet &&
-      (by !== undefined || action === 'restored' || action === 'failed' || !(snoozed || silence));
-    for (;;) {
-      const untold = history.filter((entry) => entry.number > placement.told && isHeard(entry));
-      const [first] = untold;
-      if (!first) break;
-      if (isReminder(first)) {
-        if (isFollowed(incident)) await this.#remind(incident, first, to, digest);
-        placement.told = first.number;
-      } else {
-        const nextReminder = untold.findIndex(isReminder);
-        const batch = untold
-          .slice(0, nextReminder < 0 ? undefined : nextReminder)
-          .slice(0, ENTRIES_PER_REPLY);
-        const upTo = (placement.telling ??= batch.at(-1)?.number ?? first.number);
-        await save();
-        const reply = historyReply(
-          incident,
-          batch.filter(({ number }) => number <= upTo),
-          digest !== undefined,
-        );
-        if (upTo >= first.number) await this.poster.postOnce(`history:${id}:${upTo}`, to, reply);
-        Object.assign(placement, { told: upTo, telling: undefined });
-      }
-      await save();
-    }
-    placement.told = Math.max(placement.told, history.at(-1)?.number ?? 0);
-    await save();
-  }
-
-  /** A digest reminds once for all its members. */
-  async #remind(
-    incident: Incident,
-    entry: Entry,
-    to: Destination,
-    digest: string | undefined,
-  ): Promise<void> {
-    const route = this.context.settings.routes.for(incident.facets);
-    const escalates = entry.action === 'escalated';
-    const called = escalates ? route.escalateTo : route.mention;
-    const shared = digest !== undefined && entry.action !== 'woken';
-    const key = shared
-      ? `${entry.action}:${digest}:${route.name}`
-      : `history:${incident.id}:${entry.number}`;
-    const subject = shared ? (await this.#showDigest(digest)).subject : headline(incident);
-    await this.poster.postOnce(key, { ...to, broadcast: true }, reminder(subject, entry, called));
+  tellThread(incident: Incident, placement: Placement): Promise<void> {
+    const subjectOf = async (id: string): Promise<string> => (await this.#showDigest(id)).subject;
+    return new Threads(this.poster, this.context, subjectOf).tell(incident, placement);
   }
 
   #showDigest(id: string): Promise<{ ts?: string; subject: string }> {
@@ -169,8 +108,4 @@ export class Courier {
     // An earlier attempt's post shows an earlier state.
     if (!isNew) await this.#show(name, standing, message, { thread, save, onPosted });
   }
-}
-
-function isReminder({ action }: Entry): boolean {
-  return action === 'reminded' || action === 'escalated' || action === 'woken';
 }

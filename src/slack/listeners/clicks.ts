@@ -5,11 +5,11 @@ import { deny, offerAgain, undo } from '../../incidents/decisions.ts';
 import { runCommand } from '../commands/run.ts';
 import type { SlackContext } from '../context.ts';
 import type { Sender } from '../people.ts';
-import { requireListed, requireMember } from '../permission.ts';
+import { NotAllowed, requireListed, requireMember } from '../permission.ts';
 import type { ActionId, Block } from '../views/blocks.ts';
 import { SNOOZES } from '../views/card.ts';
 import { detailsDialog } from '../views/dialog.ts';
-import { plain } from '../views/text.ts';
+import { plain, whomToAsk } from '../views/text.ts';
 import { adopt } from './adopt.ts';
 import { clickApprove, currentDialog, permitted, requireThawed } from './approving.ts';
 import {
@@ -142,9 +142,10 @@ export function listenToClicks(app: App, context: SlackContext): void {
         });
       if (outcome.replace)
         await respond({ replace_original: true, text: 'Unstick', blocks: outcome.replace });
-      say = outcome.say;
+      say = outcome.say && plain(outcome.say);
     } catch (error) {
-      say = apologyFor(error, context);
+      say = plain(apologyFor(error, context));
+      if (error instanceof NotAllowed) say += whomToAsk(error.allowed);
     }
     // Without `replace_original: false`, Slack puts the answer in place of the card.
     const thread_ts = (body.message as { thread_ts?: string } | undefined)?.thread_ts;
@@ -153,7 +154,7 @@ export function listenToClicks(app: App, context: SlackContext): void {
       await respond({
         response_type: 'ephemeral',
         replace_original: false,
-        text: plain(say),
+        text: say,
         ...inThread,
       });
   });

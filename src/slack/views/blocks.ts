@@ -23,7 +23,7 @@ export type ActionId =
   | 'previous-page'
   | 'next-page';
 
-const TEXT_LIMIT = 3000;
+export const TEXT_LIMIT = 3000;
 /** Slack rejects a message somewhere above 11,000 characters, and does not say where. */
 const MESSAGE_BUDGET = 9500;
 const MOST_BLOCKS = 45;
@@ -84,6 +84,17 @@ export function fitting(parts: readonly Block[][], reserved: readonly Block[] = 
       kept.push(...part);
   }
   return kept;
+}
+
+/** Lines in their order, with as many in each group as fit. */
+export function grouped(lines: readonly string[], fits: (group: string[]) => boolean): string[][] {
+  const groups: string[][] = [];
+  for (const line of lines) {
+    const last = groups.at(-1);
+    if (last && fits([...last, line])) last.push(line);
+    else groups.push([line]);
+  }
+  return groups;
 }
 
 export function modal(title: string, blocks: Block[], more: Partial<ModalView> = {}): ModalView {

@@ -1,4 +1,5 @@
 import type { StaticSelect } from '@slack/types';
+import type { Routes } from '../../config/routes.ts';
 import { isFlapping } from '../../incidents/closing.ts';
 import { type Incident, isFollowed } from '../../incidents/incident.ts';
 import { formatDuration, HOUR, MINUTE } from '../../text/duration.ts';
@@ -36,6 +37,8 @@ export interface CardOptions {
   mention: readonly string[];
   /** The card is in a digest's thread, and so has no thread for its evidence. */
   inDigest?: boolean;
+  /** To name those who could give a second approval. */
+  routes?: Routes;
 }
 
 /** The mark, the cluster and the title, without markup of its own. */
@@ -64,11 +67,16 @@ export function card(incident: Incident, options: CardOptions): Message {
   };
 }
 
-function openCard(incident: Incident, top: Block[], { now, inDigest }: CardOptions): Block[] {
+function openCard(
+  incident: Incident,
+  top: Block[],
+  { now, inDigest, routes }: CardOptions,
+): Block[] {
   const { id, finding, facets, stuckCount, links, acknowledged } = incident;
   const facts = [
     whereLine(facets.namespaces),
     stuckCount > 1 && `${plural(stuckCount, 'object')} held up`,
+    !inDigest && finding.steps.some(({ command }) => command) && 'commands in the thread',
     code(id),
   ];
   const head = [...top, ...small(chainLine(finding)), ...checklist(finding)];
@@ -84,7 +92,7 @@ function openCard(incident: Incident, top: Block[], { now, inDigest }: CardOptio
   const parts = [
     warningsOf(finding),
     ...runParts(incident),
-    ...offerParts(incident, now),
+    ...offerParts(incident, now, routes),
     small(links.map(({ url, title }) => link(url, title)).join(' · ')),
   ];
   return [...head, ...fitting(parts, [...head, ...foot]), ...foot];
@@ -97,12 +105,20 @@ function closedCard(incident: Incident): Block[] {
   return [...head, ...fitting(runs, [...head, ...foot]), ...foot];
 }
 
-function endingOf({ state, finding, closedAt = 0, mergedInto, unwatchedAt }: Incident): string {
+function endingOf(incident: Incident): string {
+  const {
+    state,
+    finding,
+    closedAt = 0,
+    clearedAt: endedAt = closedAt,
+    mergedInto,
+    unwatchedAt,
+  } = incident;
   if (unwatchedAt !== undefined)
     return `The cluster is not in my configuration as of ${at(unwatchedAt)}. This may still be stuck`;
   if (mergedInto) return `Still stuck, for the same cause as ${code(mergedInto)}`;
-  const lasted = formatDuration(closedAt - Date.parse(finding.since));
-  return `${state === 'ignored' ? 'No longer followed since' : 'Cleared'} ${at(closedAt)}, after ${lasted}`;
+  const lasted = formatDuration(endedAt - Date.parse(finding.since));
+  return `${state === 'ignored' ? 'No longer followed since' : 'Cleared'} ${at(endedAt)}, after ${lasted}`;
 }
 
 function statusLines(incident: Incident): (string | false | undefined)[] {

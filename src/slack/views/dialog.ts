@@ -5,7 +5,16 @@ import type { Offer } from '../../assessment/offers.ts';
 import { type Input, INPUT_LIMIT, type Plan } from '../../remedies/remedy.ts';
 import { DIFF_LIMIT } from '../../remedies/writes/registry.ts';
 import { clip } from '../../text/phrases.ts';
-import { type Block, fitting, label, modal, section, small } from './blocks.ts';
+import {
+  type Block,
+  fitting,
+  grouped,
+  label,
+  modal,
+  section,
+  small,
+  TEXT_LIMIT,
+} from './blocks.ts';
 import { headline } from './card.ts';
 import { evidence, warningsOf } from './finding.ts';
 import { wayBack } from './fixes.ts';
@@ -19,7 +28,6 @@ export const FIELDS = { value: 'value', name: 'name', attest: 'attest' } as cons
 
 /** Fits a block even if each character is escaped as five. */
 const DIFF_PIECE = /.{1,560}/gu;
-const DIFF_PER_BLOCK = 2900;
 const LABEL_LIMIT = 2000;
 const GENERAL_ATTESTATION = 'I have checked that this is safe.';
 
@@ -53,13 +61,9 @@ export function approvalDialog(incident: Incident, offer: Offer, heldBack?: stri
 
 /** A long diff takes several blocks, since an approver must see all of it. */
 function diffBlocks(diff: readonly string[]): Block[] {
-  const chunks: string[][] = [];
-  for (const piece of clip(diff.join('\n'), DIFF_LIMIT).match(DIFF_PIECE) ?? []) {
-    const last = chunks.at(-1);
-    if (last && fenced([...last, piece], Infinity).length < DIFF_PER_BLOCK) last.push(piece);
-    else chunks.push([piece]);
-  }
-  return chunks.flatMap((lines) => section(fenced(lines, DIFF_PER_BLOCK)));
+  const pieces = clip(diff.join('\n'), DIFF_LIMIT).match(DIFF_PIECE) ?? [];
+  const chunks = grouped(pieces, (lines) => fenced(lines, Infinity).length < TEXT_LIMIT);
+  return chunks.flatMap((lines) => section(fenced(lines, Infinity)));
 }
 
 function planBlocks(incident: Incident, offer: Offer, plan: Plan): Block[] {

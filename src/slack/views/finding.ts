@@ -20,6 +20,7 @@ const STEP_MARKS: Record<Step['result'], string> = {
 };
 
 const STEPS_ON_CARD = 4;
+const WARNINGS_ON_CARD = 3;
 /** Longer evidence is left to the thread. */
 const EVIDENCE_ON_CARD = 48;
 const TIMESTAMP = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z/g;
@@ -55,12 +56,20 @@ export function commandLine({ command }: Step): string | undefined {
   return line.length <= COMMAND_LIMIT ? line : '_The command is too long for Slack._';
 }
 
+/** "Or add a node" means nothing without the step before it. */
+export function standsAlone({ text }: Step): boolean {
+  return !text.startsWith('Or ');
+}
+
 /** The steps that matter most, in their own order: failures first, and those nearest the root. */
 export function checklist({ steps }: Finding): Block[] {
   const weight = { failed: 0, manual: 1, unknown: 2, passed: 3 };
   const chosen = steps
     .toReversed()
-    .sort((a, b) => weight[a.result] - weight[b.result])
+    .sort(
+      (a, b) =>
+        weight[a.result] - weight[b.result] || Number(standsAlone(b)) - Number(standsAlone(a)),
+    )
     .slice(0, STEPS_ON_CARD);
   const brief = ({ evidence = '', ...step }: Step): Step =>
     evidence.length > EVIDENCE_ON_CARD ? step : { ...step, evidence };
@@ -73,7 +82,9 @@ export function checklist({ steps }: Finding): Block[] {
 }
 
 export function warningsOf({ warnings }: Finding): Block[] {
-  return small(...warnings.slice(0, 3).map((warning) => `⚠️ ${plain(warning, 280)}`));
+  return small(
+    ...warnings.slice(0, WARNINGS_ON_CARD).map((warning) => `⚠️ ${plain(warning, 280)}`),
+  );
 }
 
 /** Every step with its command, and the rest that a card has no room for. Most useful first. */
@@ -83,7 +94,7 @@ export function evidence(finding: Finding, stuckCount: number): Block[][] {
   const more = stuckCount > shown.length ? [`and ${stuckCount - shown.length} more`] : [];
   return [
     ...steps.map((step) => section(stepLine(step), step.result !== 'passed' && commandLine(step))),
-    small(...warnings.slice(3).map((warning) => `⚠️ ${plain(warning, 400)}`)),
+    small(...warnings.slice(WARNINGS_ON_CARD).map((warning) => `⚠️ ${plain(warning, 400)}`)),
     ...remedies
       .filter(({ refused, diff }) => refused && diff.length > 0)
       .map(({ title, diff }) => section(`*To make by hand:* ${plain(title)}`, fenced(diff))),
@@ -95,5 +106,6 @@ export function evidence(finding: Finding, stuckCount: number): Block[][] {
 }
 
 export function whereLine(namespaces: readonly string[]): string | undefined {
-  return namespaces.length > 0 ? `In ${plain(listed(namespaces, 2), 150)}` : undefined;
+  if (namespaces.length === 0) return undefined;
+  return `Namespace${namespaces.length > 1 ? 's' : ''} ${plain(listed(namespaces, 2), 150)}`;
 }

@@ -1,11 +1,19 @@
-import { approverIds, type Incident, type Run } from '../../incidents/incident.ts';
-import { canUndo, type Standing, standingOf, ticketFor } from '../../incidents/standing.ts';
+import type { Routes } from '../../config/routes.ts';
+import { approverIds, type Incident, type Run, type Signature } from '../../incidents/incident.ts';
+import {
+  APPROVAL_LIFE_MS,
+  canUndo,
+  routeDeciding,
+  type Standing,
+  standingOf,
+  ticketFor,
+} from '../../incidents/standing.ts';
 import { canBeUndone, type Offer } from '../../assessment/offers.ts';
 import type { Plan } from '../../remedies/remedy.ts';
 import { RESTORE_ANNOTATION } from '../../remedies/temporary.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { actions, type Block, button, label, section, small } from './blocks.ts';
-import { at, code, fenced, mention, mentions, plain } from './text.ts';
+import { at, code, fenced, mention, mentions, plain, whomToAsk } from './text.ts';
 
 const RUNS_SHOWN = 3;
 const DIFF_ON_CARD = 700;
@@ -27,23 +35,37 @@ export function wayBack(plan: Plan, { risk }: Offer): string {
 }
 
 /** One part for each remedy: those that can be approved, then those that cannot. */
-export function offerParts(incident: Incident, now: number): Block[][] {
+export function offerParts(incident: Incident, now: number, routes?: Routes): Block[][] {
   const offers = incident.finding.remedies.map((offer) => ({
     offer,
     standing: standingOf(incident, offer, now),
   }));
   return offers
     .sort((a, b) => Number(b.standing.is === 'open') - Number(a.standing.is === 'open'))
-    .map(({ offer, standing }, at) =>
-      offerPart(offer, standing, ticketFor(incident, offer), at > 0),
-    );
+    .map(({ offer, standing }, index) => {
+      const route = routes && routeDeciding(incident.facets, offer.plan?.writes ?? [], routes);
+      const ticket = ticketFor(incident, offer);
+      return offerPart(offer, standing, {
+        ticket,
+        isAlternative: index > 0,
+        approvers: route?.approvers ?? [],
+      });
+    });
+}
+
+function awaitingSecond({ by, at: approvedAt }: Signature, approvers: readonly string[]): string {
+  const others = approvers.filter((id) => id !== by.id);
+  return `🔑 Approved by ${mention(by.id)}. A second person must approve by ${at(approvedAt + APPROVAL_LIFE_MS)}.${whomToAsk(others)}`;
 }
 
 function offerPart(
   offer: Offer,
   standing: Standing,
-  ticket: string,
-  isAlternative: boolean,
+  {
+    ticket,
+    isAlternative,
+    approvers,
+  }: { ticket: string; isAlternative: boolean; approvers: readonly string[] },
 ): Block[] {
   const title = plain(offer.title, 250);
   switch (standing.is) {
@@ -71,8 +93,7 @@ function offerPart(
           !inDialog && plain(plan?.effect ?? ''),
           !(inDialog && isAlternative) && `_${assurance.filter(Boolean).join(' ')}_`,
           !inDialog && fenced(diff),
-          first &&
-            `🔑 Approved by ${mention(first.by.id)} ${at(first.at)}. A second person must approve within 30 min of that.`,
+          first && awaitingSecond(first, approvers),
         ),
         ...actions(
           button('approve', inDialog ? 'Approve…' : 'Approve', ticket, {

@@ -5,7 +5,7 @@ import type { Incident } from '../../incidents/incident.ts';
 import type { Silence } from '../../incidents/silences.ts';
 import { formatDuration } from '../../text/duration.ts';
 import { plural } from '../../text/phrases.ts';
-import { actions, type Block, button, section, small } from './blocks.ts';
+import { actions, type Block, button, grouped, section, small, TEXT_LIMIT } from './blocks.ts';
 import { headline } from './card.ts';
 import { at, code, link, mention, plain } from './text.ts';
 
@@ -73,12 +73,7 @@ const GAP = '\n\n';
 
 /** Lines as sections, as many to a section as fit. */
 export function sections(lines: readonly string[]): Block[] {
-  const groups: string[][] = [];
-  for (const line of lines) {
-    const last = groups.at(-1);
-    if (last && last.join(GAP).length + line.length < 2900) last.push(line);
-    else groups.push([line]);
-  }
+  const groups = grouped(lines, (group) => group.join(GAP).length < TEXT_LIMIT);
   return groups.flatMap((group) => section(group.join(GAP)));
 }
 
@@ -92,20 +87,17 @@ const PAGE_LINES = 15;
 const PAGE_CHARACTERS = 6000;
 
 export function paged(lines: readonly string[], { command, page }: Paging): Block[] {
-  const pages: string[][] = [[]];
-  for (const line of lines) {
-    const last = pages.at(-1) ?? [];
-    if (last.length < PAGE_LINES && last.join().length + line.length < PAGE_CHARACTERS)
-      last.push(line);
-    else pages.push([line]);
-  }
-  const shown = Math.min(Math.max(page, 1), pages.length);
+  const pages = grouped(
+    lines,
+    (group) => group.length <= PAGE_LINES && group.join().length < PAGE_CHARACTERS,
+  );
+  const shown = Math.max(Math.min(page, pages.length), 1);
   return [
     ...sections(pages[shown - 1] ?? []),
     ...small(pages.length > 1 && `Page ${shown} of ${pages.length}`),
     ...actions(
-      shown > 1 && button('previous-page', 'Previous', `${command} page ${shown - 1}`),
-      shown < pages.length && button('next-page', 'Next', `${command} page ${shown + 1}`),
+      shown > 1 && button('previous-page', 'Previous', `${command} --page ${shown - 1}`),
+      shown < pages.length && button('next-page', 'Next', `${command} --page ${shown + 1}`),
     ),
   ];
 }

@@ -2,7 +2,7 @@ import type { BriefPreflight } from '../../jobs/preflight.ts';
 import type { Verdict } from '../../preflight/report.ts';
 import { plural } from '../../text/phrases.ts';
 import { type Block, fitting, section, small } from './blocks.ts';
-import { commandLine, SEVERITY_MARKS, stepLine } from './finding.ts';
+import { commandLine, SEVERITY_MARKS, standsAlone, stepLine } from './finding.ts';
 import { code, plain } from './text.ts';
 
 const VERDICT_MARKS: Record<Verdict, string> = {
@@ -24,7 +24,7 @@ function titleLine({ severity, title, where }: Brief, isUpgrade: boolean): strin
 }
 
 function inFull(problem: Brief, isUpgrade: boolean): Block[] {
-  const next = problem.steps?.findLast(({ result }) => result === 'manual');
+  const next = problem.steps?.findLast((step) => step.result === 'manual' && standsAlone(step));
   return section(
     titleLine(problem, isUpgrade),
     plain(problem.why ?? '', 900),

@@ -33,6 +33,13 @@ export function mentions(ids: readonly string[], separator = ' '): string {
   return ids.map(mention).join(separator);
 }
 
+const MOST_TO_ASK = 5;
+
+/** A sentence to append. It calls nobody, as long as it is in an edit or a private answer. */
+export function whomToAsk(ids: readonly string[]): string {
+  return ids.length > 0 ? ` Ask ${mentions([...new Set(ids)].slice(0, MOST_TO_ASK), ' or ')}.` : '';
+}
+
 function date(ms: number, format: string): string {
   const fallback = `${new Date(ms).toISOString().slice(0, 16).replace('T', ' ')} UTC`;
   return `<!date^${Math.floor(ms / 1000)}^${format}|${fallback}>`;
