@@ -109,6 +109,22 @@ it('catches up with a stalled watch when asked to confirm, or admits that it can
   expect(await view()).toMatchObject({ names: '', complete: false });
 });
 
+it('takes in the whole backlog of a stalled watch that was busy a moment ago', async () => {
+  const { proxy, source, add, view, shows, watching } = await watch();
+  await view();
+  await watching();
+  await add('first');
+  await shows('first');
+  proxy.stallWatches();
+  const missed = Array.from({ length: 200 }, (_, at) => `missed-${at}`);
+  await Promise.all(missed.map(add));
+
+  const since = Date.now();
+  await view();
+  await source.confirm(since);
+  expect((await view()).names).toBe(['first', ...missed].sort().join());
+});
+
 it.each([
   ['forbidden', 403, /forbidden/],
   ['throttled for long', 429, /cannot be read/],
