@@ -42,6 +42,10 @@ export function findingIn(objects, options = {}) {
 
 export const offerIn = (finding, id) => finding.remedies.find((offer) => offer.id === id);
 
+/** What a remedy offers for the only finding, given what was typed and how often it has run. */
+export const offerOf = (id, objects, { input, runs = 0 } = {}) =>
+  offerIn(findingIn(objects, { past: { inputs: { [id]: input }, runs: { [id]: runs } } }), id);
+
 /** A case under test/cases, as raw objects that a test may vary. */
 export function loadCase(name) {
   const read = (file) => readFileSync(new URL(`../cases/${name}/${file}`, import.meta.url), 'utf8');

@@ -1,34 +1,21 @@
 import fc from 'fast-check';
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { canAllHold } from '../../src/diagnosis/provisioning/requirements.ts';
 import { meets } from '../../src/diagnosis/selectors.ts';
 import { amountsLine, editedAmounts } from '../../src/remedies/typed-amounts.ts';
-import {
-  findingIn,
-  findingsIn,
-  findingsOn,
-  library,
-  offerIn,
-  snapshotOf,
-} from '../support/diagnose.ts';
+import { library, offerOf } from '../support/diagnose.ts';
 import {
   app,
-  ARCH,
-  failing,
   machine,
   oneOf,
   pool,
   refused,
-  resizedTo,
   running,
   systemNode,
   TYPE,
-  vpa,
   ZONE,
 } from '../support/provisioning.ts';
 
-const offerOf = (id, objects, { input, runs = 0 } = {}) =>
-  offerIn(findingIn(objects, { past: { inputs: { [id]: input }, runs: { [id]: runs } } }), id);
 const changesOf = (offer) => offer.plan.writes[0].changes.map(({ path, to }) => [path.at(-1), to]);
 
 it('no remedy may delete a NodeClaim', () => {
@@ -138,160 +125,6 @@ describe('swap-pin-for-family', () => {
     const objects = pinned('c7g.large');
     objects[1][0].spec = { template: { spec: { nodeSelector: { [TYPE]: 'c7g.xlarge' } } } };
     expect(swap(objects).refused).toMatch(/not what the template/);
-  });
-});
-
-describe('a VerticalPodAutoscaler', () => {
-  const huge = { memory: '900Gi' };
-  const inflated = (options = {}, pods = [resizedTo(huge)]) => [
-    machine('node-1', { memory: '15Gi' }),
-    app('api', { pods }),
-    vpa(huge, options),
-  ];
-  const cap = (objects, input) => offerOf('cap-vpa', objects, { input });
-  const typesOf = (offer) => offer.plan.writes.map(({ type }) => type);
-
-  it('is blamed with or without a provisioner, its annotation or its own object', () => {
-    const [node, workload, autoscaler] = inflated();
-    const unmarked = app('api', { pods: [{ requests: huge }] });
-    for (const objects of [
-      inflated(),
-      [inflated(), pool('general', { limits: { memory: '64Gi' } })],
-      [node, unmarked, autoscaler],
-      [node, workload],
-    ]) {
-      expect(findingIn(objects).why).toMatch(
-        /VerticalPodAutoscaler api-sizer raised the memory request .* from 2Gi to 900Gi/,
-      );
-    }
-  });
-
-  it('is not blamed for a request that the template makes, or when it is off', () => {
-    const own = app('api', { requests: huge, pods: [resizedTo(huge)] });
-    const unmarked = app('api', { pods: [{ requests: huge }] });
-    for (const objects of [
-      [own, vpa(huge)],
-      [unmarked, vpa(huge, { updateMode: 'Off' })],
-    ])
-      expect(findingIn([machine('node-1'), objects]).cause).not.toBe('vpa-inflated-request');
-  });
-
-  it('is capped first, then awaited, and only then are the Pending pods deleted', () => {
-    const offer = cap(inflated({}, [resizedTo(huge), resizedTo(huge), running('node-1')]));
-    expect(typesOf(offer)).toEqual(['patch', 'wait', 'delete', 'delete']);
-    expect(offer.input.value).toBe('memory=8Gi');
-  });
-
-  it("keeps the wildcard policy's settings in the container's own", () => {
-    const wildcard = {
-      containerName: '*',
-      controlledValues: 'RequestsOnly',
-      maxAllowed: { cpu: 2 },
-    };
-    expect(changesOf(cap(inflated({ policies: [wildcard] })))[0][1]).toEqual({
-      ...wildcard,
-      containerName: 'main',
-      maxAllowed: { cpu: 2, memory: '8Gi' },
-    });
-  });
-
-  it('that is already capped is left as it is', () => {
-    const policies = [{ containerName: 'main', maxAllowed: { memory: '4Gi' } }];
-    expect(typesOf(cap(inflated({ policies })))).toEqual(['wait', 'delete']);
-  });
-
-  it.each([
-    ["below the workload's request", inflated(), '1Gi', /at least 2Gi/],
-    [
-      'below minAllowed',
-      inflated({ policies: [{ containerName: '*', minAllowed: { memory: '6Gi' } }] }),
-      '4Gi',
-      /at least 6Gi/,
-    ],
-    ['above every node', inflated(), '32Gi', /still fit no node/],
-    [
-      'for a bare pod',
-      inflated({}, [resizedTo(huge, { ownerReferences: [] })]),
-      undefined,
-      /no controller/,
-    ],
-    ['when it cannot be read', inflated().slice(0, 2), undefined, /cannot be read/],
-  ])('is not capped %s', (_, objects, input, reason) => {
-    expect(cap(objects, input).refused).toMatch(reason);
-  });
-});
-
-describe('an image for another architecture', () => {
-  const arm = machine('arm-1', { labels: { [ARCH]: 'arm64' } });
-  const amd = machine('amd-1');
-  const cannotExecute = (node) =>
-    failing(node, { exitCode: 255, message: 'exec /app: exec format error' });
-  const noBuild = {
-    reason: 'ErrImagePull',
-    message: 'no match for platform in manifest: not found',
-  };
-  const pin = (objects) => offerOf('pin-architecture', objects);
-
-  it.each([
-    ['the runtime says so', [cannotExecute('arm-1')]],
-    ['the registry has no build', [failing('arm-1', { waiting: noBuild })]],
-    [
-      'it exits with 255 there and runs elsewhere',
-      [failing('arm-1', { exitCode: 255 }), running('amd-1')],
-    ],
-  ])('is pinned when %s', (_, pods) => {
-    const offer = pin([arm, amd, app('api', { pods })]);
-    expect(changesOf(offer)).toEqual([[ARCH, 'amd64']]);
-    expect(offer.plan.effect).toContain('fit amd-1');
-  });
-
-  it.each([
-    ['the image runs on that architecture too', [cannotExecute('arm-1'), running('arm-1')]],
-    ['it is an ordinary crash', [failing('arm-1'), running('amd-1')]],
-    ['only the exit code hints at it', [failing('arm-1', { exitCode: 255 })]],
-  ])('is not the cause when %s', (_, pods) => {
-    expect(findingsIn([arm, amd, app('api', { pods })])).toEqual([]);
-  });
-
-  it.each([
-    ['exec /app: exec format error', ['wrong-architecture']],
-    ['panic: no database', []],
-  ])('is judged by one look at a log that ends in "%s"', async (log, causes) => {
-    const objects = [arm, amd, app('api', { pods: [failing('arm-1'), failing('arm-1')] })];
-    const probes = new Map();
-    const probing = (answer) =>
-      Object.assign(snapshotOf(objects), {
-        probe: (probe) => (probes.set(probe.key, probe), answer),
-      });
-    findingsOn(probing({ problem: 'not yet' }));
-    expect(probes.size).toBe(1);
-
-    const text = vi.fn().mockResolvedValue(log);
-    const value = await [...probes.values()][0].run({ text });
-    expect(text.mock.calls[0][0].path).toMatch(/\/log\?container=main&previous=true/);
-    expect(findingsOn(probing({ value })).map(({ cause }) => cause)).toEqual(causes);
-  });
-
-  it('counts on a pool that can make the right node', () => {
-    expect(
-      pin([arm, pool(), app('api', { pods: [cannotExecute('arm-1')] })]).plan.effect,
-    ).toContain('NodePool general');
-  });
-
-  it.each([
-    ['nowhere to go', [arm, app('api', { pods: [cannotExecute('arm-1')] })], /No amd64 node/],
-    ['no known build', [arm, amd, app('api', { pods: [cannotExecute('amd-1')] })], /Rebuild/],
-    [
-      'a selector for ARM',
-      [
-        arm,
-        amd,
-        app('api', { spec: { nodeSelector: { [ARCH]: 'arm64' } }, pods: [cannotExecute('arm-1')] }),
-      ],
-      /rule out amd64/,
-    ],
-  ])('is not pinned with %s', (_, objects, reason) => {
-    expect(pin(objects).refused).toMatch(reason);
   });
 });
 
