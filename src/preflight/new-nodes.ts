@@ -3,7 +3,6 @@ import { NODE_POOL_LABEL, type NodePool, NodePools } from '../cluster/objects/ka
 import { CONTROL_PLANE_LABEL, MASTER_LABEL, type Node } from '../cluster/objects/node.ts';
 import { controllerOf } from '../cluster/objects/object.ts';
 import type { Pod } from '../cluster/objects/pod.ts';
-import type { Snapshot } from '../cluster/snapshot.ts';
 import { type Blocker, waitingOn } from '../diagnosis/blocker.ts';
 import { subjectOf } from '../diagnosis/owners.ts';
 import {

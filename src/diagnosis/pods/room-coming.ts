@@ -42,12 +42,16 @@ function looksAccelerated({ metadata, spec }: Node): boolean {
   return keys.some((key) => /gpu|accelerator|neuron/.test(key));
 }
 
+const lackingOnlyDevices = perSnapshot<Node[], Survey>();
+
 /** A node is Ready minutes before its driver is installed. The first that came for the pod counts. */
 function comingDevice(pod: Pod, found: Survey, snapshot: Snapshot): Blocker | undefined {
   if (found.shelves.every(({ constraint }) => constraint.type !== 'device')) return undefined;
-  const others = found.constraints.filter(({ type }) => type !== 'device');
-  const added = nodesSince(waitingSince(pod, snapshot), nodesAllowedBy(others, snapshot));
-  const node = added.find(looksAccelerated);
+  const nodes = lackingOnlyDevices(snapshot, found, () => {
+    const others = found.constraints.filter(({ type }) => type !== 'device');
+    return nodesAllowedBy(others, snapshot).filter(looksAccelerated);
+  });
+  const [node] = nodesSince(waitingSince(pod, snapshot), nodes);
   return node && whileNew('device-coming', node, snapshot);
 }
 

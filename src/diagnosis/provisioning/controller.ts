@@ -1,7 +1,7 @@
 import { AutoscalerStatus } from '../../cluster/objects/cluster-autoscaler.ts';
 import { NODE_POOL_LABEL, NodeClaims, NodePools } from '../../cluster/objects/karpenter.ts';
 import { Nodes } from '../../cluster/objects/node.ts';
-import { controllerOf, isReady } from '../../cluster/objects/object.ts';
+import { controllerOf, isReady, namesOf } from '../../cluster/objects/object.ts';
 import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import { Deployments } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
@@ -61,11 +61,13 @@ export function isStoppedController(pod: Pod, snapshot: Snapshot): boolean {
   return pods.includes(pod) && !pods.some(isReady);
 }
 
+function scaledToZero(snapshot: Snapshot): string[] {
+  return namesOf(snapshot.list(Deployments).filter(({ spec }) => spec.replicas === 0));
+}
+
 /** Proves little alone, since a move to a managed Karpenter leaves the same behind. */
 export function isScaledToZero(controller: string, snapshot: Snapshot): boolean {
-  return snapshot
-    .list(Deployments)
-    .some(({ metadata, spec }) => metadata.name.endsWith(controller) && spec.replicas === 0);
+  return snapshot.memo(scaledToZero).some((name) => name.endsWith(controller));
 }
 
 /** A dump of Karpenter's kinds shows that there is no pool only by holding a class and nothing else. */
