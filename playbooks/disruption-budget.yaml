@@ -142,7 +142,8 @@ causes:
 
   budget-status-stale:
     why: >-
-      The status of budget {{ ns }}/{{ name }} is stale: it counts {{ healthy }} healthy, but
+      The status of budget {{ ns }}/{{ name }} is stale:
+      it {{ healthy < ready ? "counts " + string(healthy) + " healthy" : "allows no eviction" }}, but
       {{ plural(ready, "pod is", "pods are") }} Ready. Evictions go by the status, which
       kube-controller-manager has not updated.
     end: stale status

@@ -12,6 +12,7 @@ causes:
     why: >-
       {{ kind }} {{ name }} is held by {{ size(finalizers) > 1 ? "finalizers" : "finalizer" }} {{ finalizers }}.
       {{ goneJob == null ? "" : "Its Job " + goneJob + " no longer exists." }}
+      {{ paused == null ? "" : "It is annotated " + paused + ", so its controller may be leaving it alone." }}
       {{ server != null ? "Its likely controller, " + server + " in " + serverNs + ", has not removed it." :
       remover != null ? "It is for " + remover + " to remove " + (size(finalizers) > 1 ? finalizer : "it") + "." :
       searched && message == null ? "No controller with a matching name was found to remove it, so its operator may have been uninstalled." :
@@ -25,6 +26,10 @@ causes:
         evidence: '{{ finalizers }}'
         command: &describe >-
           kubectl describe {{ resource }} {{ name }} {{ ns == "" ? [] : ["-n", ns] }}
+      - text: Ask whoever paused it, then let its controller finish
+        when: paused != null
+        command: >-
+          kubectl annotate {{ resource }} {{ name }} {{ ns == "" ? [] : ["-n", ns] }} {{ paused + "-" }}
       - text: Read why its likely controller does not finish
         when: server != null
         command: kubectl logs {{ server }} -n {{ serverNs }} --tail=100

@@ -33,6 +33,13 @@ causes:
         evidence: '{{ message }}'
         command: oc describe pod {{ pod }} -n {{ podNs }}
 
+  guarded-pod-down:
+    why: That guard pod only mirrors the health of static pod {{ pod }}, which is down.
+    steps:
+      - text: The static pod is Ready
+        check: 'false'
+        command: oc describe pod {{ pod }} -n {{ ns }}
+
   upgrade-agent-down:
     why: The update needs the {{ agent }}, whose pod {{ pod }} is down.
     steps:
@@ -50,7 +57,7 @@ causes:
 
   operator-slow:
     why: >-
-      Operator {{ name }} is still updating, with no sign of progress.
+      Operator {{ name }} is {{ state }}, with no sign of progress.
       {{ message == null ? "" : "It says: " + message }}
     for: 90m
     steps: *inspect-operator
@@ -95,6 +102,14 @@ causes:
         text: Or withdraw the request. Nothing has been changed yet
         command: oc adm upgrade --clear
     warnings: *never-skip-checks
+
+  release-request-invalid:
+    why: 'The request for the release is invalid, so nothing has begun: {{ detail }}'
+    end: release not accepted
+    steps:
+      - text: See which releases are available, and ask for one of them
+        command: oc adm upgrade
+      - *withdraw
 
   release-not-retrieved:
     why: 'The release was never accepted, because it could not be fetched or verified: {{ detail }}'

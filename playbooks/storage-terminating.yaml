@@ -76,6 +76,9 @@ causes:
     for: 3h
     steps: *snapshot-steps
 
+  claim-deleted-before-mount:
+    why: Pod {{ name }} cannot start, because its kubelet mounts no claim that is being deleted.
+
   claim-awaits-pod:
     why: Claim {{ name }} is kept by pvc-protection until its pod is gone.
 

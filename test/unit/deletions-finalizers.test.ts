@@ -111,3 +111,16 @@ describe('objects outside a deleted namespace', () => {
     expect(findingIn([definition, mail]).chain.at(-1)).toBe('Queue/old/mail');
   });
 });
+
+it('names the annotation that pauses the controller of a cloud resource', () => {
+  const metadata = { annotations: { 'crossplane.io/paused': 'true' } };
+  const finding = findingIn([
+    cluster,
+    queue('mail', ['finalizer.managedresource.crossplane.io'], { metadata }),
+  ]);
+
+  expect(finding.why).toContain('annotated crossplane.io/paused');
+  expect(finding.steps.map(({ command }) => command)).toContain(
+    'kubectl annotate queue.queues.example.com mail -n old crossplane.io/paused-',
+  );
+});

@@ -37,6 +37,20 @@ describe('a deleted claim', () => {
     expect(offer.plan.effect).toContain('the data on it will be deleted');
   });
 
+  it('is one incident with a pod that cannot mount it, and that pod is not recreated', () => {
+    const db = user('db', 'Pending');
+    const refusal = warning(
+      db,
+      'FailedMount',
+      'error processing PVC shop/data: PVC is being deleted',
+    );
+    const finding = findingIn([nodes, data, disk, db, refusal]);
+
+    expect(finding).toMatchObject({ cause: 'claim-in-use', remedies: [] });
+    expect(finding.stuck).toContain('Pod/shop/db');
+    expect(findingsIn([nodes, data, disk, db])).toHaveLength(2);
+  });
+
   it('is left to a person while a running pod uses it', () => {
     const finding = findingIn([nodes, data, disk, user('import', 'Succeeded'), user('db')]);
 
@@ -203,4 +217,14 @@ describe('attachments', () => {
     expect(whyPending(failing)).toMatch(/fails to attach.*too many disks/);
     expect(whyPending(shared, attachment('pv-1', 'a'), user('old'))).toBeUndefined();
   });
+});
+
+it('dates a released volume by its failure, where its phase has no date', () => {
+  const released = volume('pv-1', 'shop/data', { phase: 'Failed' });
+  const failure = warning(released, 'VolumeFailedDelete', 'the disk is attached');
+
+  expect(findingIn([released, { ...failure, firstTimestamp: ago(90) }]).why).toContain(
+    'the disk is attached',
+  );
+  expect(findingsIn([released, { ...failure, firstTimestamp: ago(5) }])).toEqual([]);
 });

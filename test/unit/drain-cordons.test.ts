@@ -3,6 +3,7 @@ import { warning } from '../support/deletions.ts';
 import { ago, findingIn, findingsIn, findingsOn, snapshotOf } from '../support/diagnose.ts';
 import {
   app,
+  budget,
   cordoned,
   karpenterNode,
   node,
@@ -69,6 +70,18 @@ describe('a cordoned node with evictable pods left', () => {
 
     expect(findingIn([twoNodes(), pods, told('Drain')]).cause).toBe('budget-single-replica');
     expect(findingsIn([twoNodes(), pods, earlier])).toEqual([]);
+  });
+
+  it('is being drained if a budget has awaited a replacement ever since the cordon', () => {
+    const replaced = (age) => [
+      twoNodes(),
+      app('web', ['a', ['b', { state: 'crashing', age }]]),
+      budget('web', { minAvailable: 1 }),
+      app('free', ['a']),
+    ];
+
+    expect(findingIn(replaced(119)).stuck).toContain('Node/a');
+    expect(findingsIn(replaced(600))).toEqual([]);
   });
 
   it("does not take the kubelet's evictions for a drainer's", () => {

@@ -11,6 +11,7 @@ import {
   ownedBy,
   pod,
   singleton,
+  spentFor,
   twoNodes,
 } from '../support/drains.ts';
 import {
@@ -82,6 +83,17 @@ describe('budgets', () => {
     const other = [app('zoo', ['a']), budget('zoo', { maxUnavailable: 0 })];
 
     expect(findingIn([twoNodes(), singleton(), other]).why).toMatch(/shop\/zoo-pdb.*shop\/web-pdb/);
+  });
+
+  it('calls one stale that was never recounted after an eviction', () => {
+    const web = [
+      app('web', ['a', 'b', 'b']),
+      budget('web', { maxUnavailable: 1 }, spentFor(60, { currentHealthy: 3 })),
+    ];
+
+    expect(findingIn([twoNodes(), web]).why).toContain(
+      'it allows no eviction, but 3 pods are Ready',
+    );
   });
 
   it('names the finished Job pod that makes one uncomputable', () => {

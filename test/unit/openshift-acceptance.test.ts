@@ -22,6 +22,14 @@ describe('a release that was never accepted', () => {
     data,
   });
 
+  it('quotes why the request is invalid', () => {
+    const invalid = condition('Invalid', 'True', 60, { message: 'not an available update' });
+
+    expect(findingIn([version([invalid], { state: 'Completed' })]).why).toMatch(
+      /invalid.*not an available update/,
+    );
+  });
+
   it('names the missing acknowledgement, and leaves giving it to a person', () => {
     const finding = findingIn([
       rejected(

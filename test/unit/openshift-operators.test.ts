@@ -63,6 +63,32 @@ describe('operators', () => {
     );
   });
 
+  it('quotes why an operator that has not begun is not upgradeable', () => {
+    const dns = operator('dns', [
+      condition('Progressing', 'False', 900, { reason: 'AsExpected' }),
+      condition('Upgradeable', 'False', 900, { message: 'DNS is Unmanaged' }),
+    ]);
+
+    expect(findingIn([working('dns'), dns]).why).toMatch(/not yet updated.*DNS is Unmanaged/);
+  });
+
+  it('follows a guard pod to the static pod that it probes', () => {
+    const namespace = 'openshift-etcd';
+    const finding = findingIn([
+      failing('Cluster operator etcd is degraded'),
+      degraded('etcd', 'a member is unhealthy'),
+      node('m'),
+      pod('etcd-guard-m', 'm', { namespace, state: 'unready' }),
+      pod('etcd-m', 'm', {
+        namespace,
+        state: 'crashing',
+        ownerReferences: ownedBy('Node', 'm', 'v1'),
+      }),
+    ]);
+
+    expect(finding.why).toMatch(/static pod etcd-m.*keeps crashing/);
+  });
+
   it('quotes why an unavailable operator is degraded too', () => {
     const finding = findingIn([
       failing('Cluster operator image-registry is not available'),

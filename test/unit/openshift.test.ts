@@ -249,3 +249,12 @@ describe('silent', () => {
     expect(findingsIn(objects)).toEqual([]);
   });
 });
+
+it('is silent on an up-to-date pool that says Updating because a node is cordoned', () => {
+  const workers = pool('worker', UPDATING);
+  const objects = [workers, cordoned('a', inPool('worker'))];
+  expect(findingIn(objects).cause).toBe('config-pool-has-no-slot');
+
+  workers.status.updatedMachineCount = workers.status.machineCount;
+  expect(findingsIn(objects)).toEqual([]);
+});

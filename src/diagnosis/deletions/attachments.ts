@@ -5,7 +5,7 @@ import { type Attachment, Attachments, Claims, Volumes } from '../../cluster/obj
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { gist } from '../../text/gist.ts';
 import { because, type Blocker, type Facts, waitingOn } from '../blocker.ts';
-import { groupBy } from '../indexes.ts';
+import { eventsOf, groupBy } from '../indexes.ts';
 import { backendFacts, intoBackend, isBroken } from './backend.ts';
 import { claimNamesOf, usersOf } from './claim-users.ts';
 import { isDown, waitingOnDeadNode } from './dead-node.ts';
@@ -122,7 +122,12 @@ function heldElsewhere(
   return waitingOn(other, { reason, explain: explainStillAttached });
 }
 
-/** A scheduled pod that cannot start because a volume has not left its last node, or will not attach. */
+/** Older kubelets mount no deleted claim. Newer ones do, while its protection finalizer lasts. */
+function isRefusedDeletedClaim(pod: Pod, snapshot: Snapshot): boolean {
+  return eventsOf(pod, snapshot).some(({ message }) => message?.includes('PVC is being deleted'));
+}
+
+/** A scheduled pod whose claim was deleted, or whose volume has not left its last node or will not attach. */
 export function explainVolumeWait(pod: Pod, snapshot: Snapshot): Blocker | undefined {
   const { nodeName } = pod.spec;
   if (nodeName === undefined || pod.status.phase !== 'Pending') return undefined;
@@ -130,6 +135,9 @@ export function explainVolumeWait(pod: Pod, snapshot: Snapshot): Blocker | undef
     const claim = snapshot.get(Claims, name, pod.metadata.namespace);
     const volume = claim?.spec.volumeName;
     if (!claim || volume === undefined) continue;
+    if (claim.metadata.deletionTimestamp && isRefusedDeletedClaim(pod, snapshot)) {
+      return waitingOn(claim, { reason: because('claim-deleted-before-mount') });
+    }
     const held = heldElsewhere(volume, nodeName, snapshot, claim.spec.accessModes);
     if (held) return held;
     const failing = attachmentsOf(volume, snapshot).find(

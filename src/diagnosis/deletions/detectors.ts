@@ -10,6 +10,7 @@ import { DaemonSets, Deployments, Jobs, StatefulSets } from '../../cluster/objec
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type Explainer, type Symptom, symptom } from '../blocker.ts';
 import { explainDrain } from '../drains/drain.ts';
+import { latestWarning } from '../indexes.ts';
 import { explainDeletedNode } from '../provisioning/deleting-claims.ts';
 import { kindsToSearch } from './any-kind.ts';
 import { isPastDeadline } from './dead-node.ts';
@@ -59,17 +60,16 @@ export function findTerminatingStorage(snapshot: Snapshot): Symptom[] {
   ];
 }
 
-/** Before 1.29 nothing records when a volume was released, so there it is not reported. */
 export function findUnreclaimedVolumes(snapshot: Snapshot): Symptom[] {
   return snapshot
     .list(Volumes)
-    .filter(
-      (volume) =>
-        awaitsReclaim(volume) &&
-        volume.status.lastPhaseTransitionTime &&
-        !volume.metadata.deletionTimestamp,
-    )
-    .map((volume) => symptom('volume-released', volume, volume.status.lastPhaseTransitionTime));
+    .filter((volume) => awaitsReclaim(volume) && !volume.metadata.deletionTimestamp)
+    .flatMap((volume) => {
+      // Before 1.29 nothing records when a volume was released, and only a failure has a date.
+      const since =
+        volume.status.lastPhaseTransitionTime ?? latestWarning(volume, snapshot)?.firstTimestamp;
+      return since ? symptom('volume-released', volume, since) : [];
+    });
 }
 
 const NOTICED_ABOVE = new Set([Pods, Namespaces, Claims, Volumes, Attachments].map(({ id }) => id));

@@ -41,6 +41,13 @@ function goneJobOf(object: KubeObject, snapshot: Snapshot): string | undefined {
   return snapshot.get(Jobs, owner.name, object.metadata.namespace) ? undefined : owner.name;
 }
 
+/** Crossplane and many operators leave an object with such an annotation alone, deleted or not. */
+function pauseOf({ metadata: { annotations } }: KubeObject): string | undefined {
+  return Object.keys(annotations).find(
+    (key) => /\/(paused|pause-reconcil\w+)$/.test(key) && annotations[key] !== 'false',
+  );
+}
+
 /** An object of any kind that is being deleted stays for as long as it has a finalizer. */
 export function explainFinalizers(object: KubeObject, snapshot: Snapshot): Blocker | undefined {
   const { deletionTimestamp: since, finalizers } = object.metadata;
@@ -65,6 +72,7 @@ export function explainFinalizers(object: KubeObject, snapshot: Snapshot): Block
     remover: known?.remover,
     harm: known?.harm,
     goneJob: goneJobOf(object, snapshot),
+    paused: pauseOf(object),
     message: gist(message),
   };
   if (controller && isBroken(controller)) {
@@ -73,7 +81,7 @@ export function explainFinalizers(object: KubeObject, snapshot: Snapshot): Block
       because('finalizer-controller-down', facts, { root: finalizer }),
     );
   }
-  const isAtWork = known?.isSlow && !message;
+  const isAtWork = known?.isSlow && !message && !facts.paused;
   return because(isAtWork ? 'cloud-deletion-slow' : 'finalizer-held', facts, {
     root: finalizer,
     since,

@@ -1,7 +1,7 @@
 /** A cordon is all that `kubectl drain` leaves, so a drain has to be told from a plain cordon. */
 import type { Node } from '../../cluster/objects/node.ts';
-import { controllerOf } from '../../cluster/objects/object.ts';
-import { type Pod, Pods } from '../../cluster/objects/pod.ts';
+import { controllerOf, isReady } from '../../cluster/objects/object.ts';
+import { isFinished, type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { deadWebhookFor } from '../deletions/webhooks.ts';
@@ -9,9 +9,10 @@ import { seesBeyond } from '../dump-scope.ts';
 import { lastSeen } from '../indexes.ts';
 import { deletedAt, latest } from '../moments.ts';
 import { tolerates } from '../scheduling/taints.ts';
+import { podsUnder } from './budget.ts';
 import { CORDON } from './drainers.ts';
 import { drainWarningOn } from './not-evicting.ts';
-import type { Remaining } from './remaining.ts';
+import type { Held, Remaining } from './remaining.ts';
 
 /** AKS sets this to Quarantined on a node that its upgrade failed to drain. */
 const AKS_UPGRADE = 'kubernetes.azure.com/upgrade-status';
@@ -26,37 +27,51 @@ export function looksDrained(
   snapshot: Snapshot,
 ): boolean {
   const since = Date.parse(cordonedAt ?? '');
-  if (held.length > 0 && isSaidToBeDrained(node, since, snapshot)) return true;
-
   // A pod that tolerates the cordon may come, or come back, whether or not there is a drain.
   const cameLater = (pod: Pod): boolean => createdAt(pod) > since;
-  if (!evictable.every((pod) => cameLater(pod) || deadWebhookFor(pod, 'EVICT', snapshot))) {
-    return false;
-  }
+  const isEmptied = evictable.every(
+    (pod) => cameLater(pod) || deadWebhookFor(pod, 'EVICT', snapshot),
+  );
   const [first] = held;
-  if (!first || terminating.length > 0) return true;
-  if (held.every(({ pod }) => cameLater(pod) && tolerates(pod.spec.tolerations, CORDON))) {
-    return false;
-  }
+  if (!first) return isEmptied;
+  if (isEmptied && terminating.length > 0) return true;
+
+  const choseTheNode = held.every(
+    ({ pod }) => cameLater(pod) && tolerates(pod.spec.tolerations, CORDON),
+  );
+  if (!isEmptied || choseTheNode) return showsDrainer(node, since, held, snapshot);
   if (seesBeyond(first.pod.metadata.namespace, snapshot)) return true;
 
-  const hasEvicted = replacementsIn(snapshot).some(
-    (pod) => createdAt(pod) >= since && createdAt(pod) <= since + FIRST_EVICTIONS,
+  const hasEvicted = replacementsIn(snapshot).some((pod) => followed(pod, since));
+  if (hasEvicted || showsDrainer(node, since, held, snapshot)) return true;
+  snapshot.noteBlindSpot(
+    'cordon',
+    `A drain of cordoned node ${node.metadata.name} could not evict ${first.pod.metadata.name}. ` +
+      'The dump holds one namespace, which hides whether it is being drained. Dump all with -A.',
   );
-  if (!hasEvicted) {
-    snapshot.noteBlindSpot(
-      'cordon',
-      `A drain of cordoned node ${node.metadata.name} could not evict ${first.pod.metadata.name}. ` +
-        'The dump holds one namespace, which hides whether it is being drained. Dump all with -A.',
-    );
-  }
-  return hasEvicted;
+  return false;
 }
 
-function isSaidToBeDrained(node: Node, since: number, snapshot: Snapshot): boolean {
+/** Some drainers evict one pod at a time, and stop at the first that is refused. */
+function showsDrainer(
+  node: Node,
+  since: number,
+  held: readonly Held[],
+  snapshot: Snapshot,
+): boolean {
   if (node.metadata.labels[AKS_UPGRADE] === 'Quarantined') return true;
+  const budgets = new Set(held.flatMap(({ hold }) => hold.budgets ?? []));
+  const awaitsReplacement = [...budgets]
+    .flatMap((budget) => podsUnder(budget, snapshot))
+    .some((pod) => followed(pod, since) && !isReady(pod) && !isFinished(pod));
+  if (awaitsReplacement) return true;
   const warning = drainWarningOn([node], snapshot);
   return warning !== undefined && lastSeen(warning) >= since;
+}
+
+function followed(pod: Pod, cordonedAt: number): boolean {
+  const after = createdAt(pod) - cordonedAt;
+  return after >= 0 && after <= FIRST_EVICTIONS;
 }
 
 function createdAt({ metadata }: Pod): number {

@@ -53,8 +53,12 @@ export function explainSpentBudget(budget: Budget, snapshot: Snapshot): Blocker 
     };
     return because('budget-uncomputable', { fault, ...about });
   }
-  if (counted.allowed > 0 && counted.healthy > tally.healthy) {
-    const since = latest(pods.map((pod) => conditionOf(pod, 'Ready')?.lastTransitionTime));
+  const spentAt = conditionOf(budget, 'DisruptionAllowed')?.lastTransitionTime;
+  // An eviction takes one off what is allowed, and leaves the counting to the controller.
+  const isUncounted = counted.healthy > tally.healthy || tally.healthy > tally.desired;
+  if (counted.allowed > 0 && isUncounted) {
+    const readyAt = pods.map((pod) => conditionOf(pod, 'Ready')?.lastTransitionTime);
+    const since = latest([spentAt, ...readyAt]);
     return because('budget-status-stale', { ...facts, ready: counted.healthy }, { since });
   }
 
@@ -72,8 +76,7 @@ export function explainSpentBudget(budget: Budget, snapshot: Snapshot): Blocker 
   if (leaving && controllerOf(leaving)?.kind !== 'ReplicaSet') {
     return waitingOnSibling(leaving, shortfall);
   }
-  const since = conditionOf(budget, 'DisruptionAllowed')?.lastTransitionTime;
-  const reason = because('budget-lacks-replicas', shortfall, { since });
+  const reason = because('budget-lacks-replicas', shortfall, { since: spentAt });
   const short = workloadsOf(pods, snapshot).find(lacksPods);
   return short ? waitingOn(short, { reason }) : reason;
 }

@@ -15,6 +15,7 @@ const PREAMBLE = /^.*?image="[^"]*"(?: failure=|: )?(?:Precondition "\w+" failed
 export function rejectionOf(version: ClusterVersion): Condition | undefined {
   const accepted = conditionOf(version, 'ReleaseAccepted');
   const { version: wanted, image } = version.spec.desiredUpdate;
+  if ((wanted || image) && isTrue(version, 'Invalid')) return conditionOf(version, 'Invalid');
   if (accepted) {
     // People ask for another release to get out of a stuck upgrade, which remains the fault.
     const [current] = version.status.history;
@@ -42,10 +43,11 @@ function missingAcks({ status }: ClusterVersion, snapshot: Snapshot): string[] {
 
 export function explainRejection(
   version: ClusterVersion,
-  { reason = '', message = '' }: Condition,
+  { type, reason = '', message = '' }: Condition,
   snapshot: Snapshot,
 ): Blocker {
   const detail = gist(message.replace(PREAMBLE, '').trim()) ?? reason;
+  if (type === 'Invalid') return because('release-request-invalid', { detail });
   if (!reason.includes('Precondition')) {
     const rejected = because('release-not-retrieved', { detail });
     const download = waitingOnAgent('release download', snapshot);

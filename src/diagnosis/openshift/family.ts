@@ -3,6 +3,7 @@ import { Pods } from '../../cluster/objects/pod.ts';
 import { explains, type Family } from '../blocker.ts';
 import { explainCleanupPod } from './cleanup-pod.ts';
 import { explainClusterVersion, findStalledUpgrades } from './cluster-version.ts';
+import { explainGuardPod } from './guard-pods.ts';
 import { findStuckOpenShiftMachines } from './machine-api.ts';
 import { explainOperator } from './operators.ts';
 import { explainPool, findStalledPools } from './pools.ts';
@@ -14,5 +15,6 @@ export const openshift: Family = {
     explains(ClusterOperators, explainOperator),
     explains(ConfigPools, explainPool),
     explains(Pods, explainCleanupPod),
+    explains(Pods, explainGuardPod),
   ],
 };

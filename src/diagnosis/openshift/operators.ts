@@ -65,9 +65,11 @@ function accountOf(operator: ClusterOperator): { state: string; message: string 
   if (conditionOf(operator, 'Available')?.status === 'False') {
     return { state: 'unavailable', message: told('Available', ...degraded) };
   }
-  return degraded.length > 0
-    ? { state: 'degraded', message: told('Degraded') }
-    : { state: 'still updating', message: told('Progressing') };
+  if (degraded.length > 0) return { state: 'degraded', message: told('Degraded') };
+  if (isTrue(operator, 'Progressing'))
+    return { state: 'still updating', message: told('Progressing') };
+  const refuses = conditionOf(operator, 'Upgradeable')?.status === 'False';
+  return { state: 'not yet updated', message: refuses ? told('Upgradeable') : '' };
 }
 
 /** The dead node that a message names, or any where it tells of a DaemonSet, which needs them all. */

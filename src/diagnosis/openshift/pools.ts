@@ -65,7 +65,10 @@ export function findStalledPools(snapshot: Snapshot): Symptom[] {
         conditionOf(pool, 'Degraded')?.lastTransitionTime,
       );
     }
-    if (pool.spec.paused || !isTrue(pool, 'Updating')) return [];
+    // A pool also says Updating while a node that is up to date is cordoned or not Ready.
+    const { machineCount, updatedMachineCount = 0 } = pool.status;
+    const isUpToDate = machineCount !== undefined && updatedMachineCount >= machineCount;
+    if (pool.spec.paused || isUpToDate || !isTrue(pool, 'Updating')) return [];
     return symptom('config-pool-stalled', pool, lastMoveOfPool(pool, snapshot));
   });
 }
