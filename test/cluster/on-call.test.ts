@@ -65,7 +65,7 @@ it('does not call Resolved what has only been annotated to be ignored', async ()
 
 it('says that a removed cluster is no longer watched, and leaves the rest of a sharded fleet', async () => {
   await locks.hold('shop/cart', 'low');
-  const named = (...names) => names.map((name) => ({ name }));
+  const named = (...names) => names.map((name) => ({ name, context: 'sandbox' }));
   const { slack, card, says, told, bot, start, options } = await locks.run({
     config: { clusters: named('main', 'idle', 'elsewhere', 'removed') },
   });
