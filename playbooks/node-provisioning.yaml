@@ -175,6 +175,15 @@ causes:
         check: 'false'
         command: kubectl get pods -A -l app.kubernetes.io/name=karpenter
 
+  karpenter-expects-fit:
+    why: >-
+      Karpenter adds no node, as it expects the pod to fit {{ node }}{{ obstacles == [] ? "" : ", which " }}{{ obstacles }}.
+
+  pool-does-not-grow:
+    why: >-
+      Karpenter adds no node to NodePool {{ pool }}, which
+      {{ replicas == null ? "is being deleted" : "is static, with replicas set to " + string(replicas) }}.
+
   no-node-pool:
     why: >-
       Karpenter runs but {{ certain ? "has no NodePool, so" : "no NodePool is to be seen, and without one" }}

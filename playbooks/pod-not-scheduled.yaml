@@ -39,6 +39,11 @@ causes:
     # GPU drivers take about 10 minutes to install.
     for: 15m
 
+  predecessor-stopping:
+    why: '{{ workload }} needs the place of its old pod {{ old }}, which is stopping.'
+    # Counted from the end of that pod's grace period.
+    for: 5m
+
   gang-waits:
     why: '{{ workload }} is scheduled as a gang, so its whole pod group must fit at once ({{ said }}).'
     for: 30m

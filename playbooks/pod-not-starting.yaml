@@ -115,6 +115,23 @@ causes:
         command: kubectl get pods -A --field-selector spec.nodeName={{ node }}
     remedies: [recreate-pod]
 
+  volume-ownership-changing:
+    why: >-
+      The kubelet on {{ node }} is still setting the ownership (fsGroup) of every file on a volume of
+      {{ workload }}.
+    end: slow fsGroup change
+    for: 30m
+    steps:
+      - *describe
+      - text: Let it finish, then set fsGroupChangePolicy to OnRootMismatch so that the next start skips it
+
+  set-up-failing:
+    why: 'The kubelet on {{ node }} cannot set up {{ workload }}: {{ said }}'
+    end: set-up fails
+    steps:
+      - *describe
+      - text: Read the kubelet's log on {{ node }}, and check the node's disk and memory
+
   image-pulling:
     why: '{{ workload }} is still waiting for an image on {{ node }}: {{ said }}'
     end: slow pull

@@ -42,6 +42,13 @@ causes:
         command: kubectl rollout history {{ kind }}/{{ name }} -n {{ ns }}
     remedies: [roll-back]
 
+  controller-manager-down:
+    why: No kube-controller-manager pod is ready, so {{ name }} gets no pods.
+    steps:
+      - text: kube-controller-manager is running
+        check: 'false'
+        command: kubectl get pods -n kube-system -l component=kube-controller-manager
+
   quota-exceeded:
     why: 'ResourceQuota {{ quota }} in {{ ns }} lets {{ name }} create no more pods: {{ overruns }}.'
     end: quota exceeded

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { findingIn, offerIn } from '../support/diagnose.ts';
+import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
 import {
   crashing,
   event,
@@ -45,6 +45,39 @@ describe('a pod whose sandbox fails', () => {
   });
 });
 
+describe("a kubelet's events", () => {
+  const creating = placed('web', 'a', { minutes: 9, status: waiting('ContainerCreating') });
+  const told = (reason, message, minutes) => event(creating, reason, message, minutes);
+
+  it('no longer count once it has pulled the image', () => {
+    const failure = told('FailedCreatePodSandBox', 'failed to assign an IP address', 8);
+    expect(findingsIn([worker('a'), creating, failure])).toHaveLength(1);
+    expect(findingsIn([worker('a'), creating, failure, told('Pulled', 'done', 0)])).toEqual([]);
+  });
+
+  it('no longer blame the network of a node that has become Ready', () => {
+    const node = worker('a');
+    const objects = [node, creating, told('NetworkNotReady', 'network is not ready', 2)];
+    expect(findingsIn(objects)).toHaveLength(1);
+    for (const condition of node.status.conditions) condition.lastTransitionTime = ago(1);
+    expect(findingsIn(objects)).toEqual([]);
+  });
+
+  it('are quoted for any other step of the set-up', () => {
+    const failure = told(
+      'FailedCreatePodContainer',
+      'mkdir /sys/fs/cgroup: cannot allocate memory',
+    );
+    expect(findingIn([worker('a'), creating, failure]).why).toContain('cannot allocate memory');
+  });
+
+  it('show a slow change of ownership, which gets half an hour', () => {
+    const objects = [worker('a'), creating, told('VolumePermissionChangeInProgress', 'slow')];
+    expect(findingsIn(objects)).toEqual([]);
+    expect(findingIn(objects, { stuckAfterMs: 0 }).why).toContain('fsGroup');
+  });
+});
+
 describe('a controller that others wait for', () => {
   it('is the root when it is the scheduler and crashes', () => {
     const labels = { component: 'kube-scheduler' };
@@ -53,6 +86,23 @@ describe('a controller that others wait for', () => {
     expect(findingIn([worker('a'), scheduler, pending('web', { said: null })]).why).toMatch(
       /No kube-scheduler pod is ready.*keeps crashing/,
     );
+  });
+
+  it('is the root when it is the controller manager and crashes', () => {
+    const labels = { component: 'kube-controller-manager' };
+    const manager = placed('kube-controller-manager-a', 'a', { labels, status: crashing() });
+    manager.metadata.namespace = 'kube-system';
+    const unseen = workload('Deployment', { replicas: 2 }, {});
+    expect(findingsIn([worker('a'), unseen])).toEqual([]);
+    expect(findingIn([worker('a'), unseen, manager]).why).toMatch(
+      /web gets no pods.*keeps crashing/,
+    );
+  });
+
+  it("is quoted when it is Fargate's scheduler", () => {
+    const pod = pending('web', { said: 'Pod not supported on Fargate' });
+    pod.spec.schedulerName = 'fargate-scheduler';
+    expect(findingIn([systemNode(), pod]).why).toContain('not supported on Fargate');
   });
 
   it('is told why it fits no node when it is Karpenter itself', () => {

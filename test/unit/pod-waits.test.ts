@@ -74,6 +74,15 @@ describe('a machine that is on its way', () => {
   });
 });
 
+it('a pod may wait for its predecessor to use up its grace period', () => {
+  const beside = (metadata) => [
+    machine('node-1'),
+    app('api', { requests: { cpu: 3 }, pods: [{}, { ...running('node-1'), metadata }] }),
+  ];
+  expect(findingsIn(beside({}))).toHaveLength(1);
+  expect(findingsIn(beside({ deletionTimestamp: ago(-40) }))).toEqual([]);
+});
+
 describe('a pod in a queue', () => {
   const full = filled('node-1', { pool: undefined });
 

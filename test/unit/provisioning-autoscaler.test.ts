@@ -48,6 +48,16 @@ describe('cluster-autoscaler', () => {
     });
   });
 
+  it('is not blamed for the failure of a group with a longer name', () => {
+    const status = 'ConfigMap/kube-system/cluster-autoscaler-status';
+    const failure = event(
+      status,
+      'FailedToScaleUpGroup',
+      'Scale-up failed for group workers-gpu: quota',
+    );
+    expect(findingsIn([full, app(), triggered(8), failure])).toEqual([]);
+  });
+
   it('does not start the wait afresh each time that it tries again', () => {
     expect(findingIn([full, app(), triggered(35), triggered(3)]).cause).toBe('scale-up-under-way');
     const stockout = event(POD, 'FailedScaleUp', 'GCE out of resources.', 30);

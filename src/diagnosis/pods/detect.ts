@@ -16,6 +16,7 @@ import {
   explainUncreated,
   holdoutOf,
   isMidRollout,
+  isUnseen,
   lacksPods,
   onlyPendingOf,
   podsOf,
@@ -72,7 +73,9 @@ function sinceProgress(
 
 function refusedPods(workload: Workload, snapshot: Snapshot): Symptom | undefined {
   const isShort =
-    workload.kind === 'Deployment' ? isTrue(workload, 'ReplicaFailure') : lacksPods(workload);
+    workload.kind === 'Deployment'
+      ? isTrue(workload, 'ReplicaFailure') || (isUnseen(workload) && lacksPods(workload))
+      : lacksPods(workload);
   if (!isShort || !explainUncreated(workload, snapshot)) return undefined;
   const since = sinceProgress(workload, rejectionOf(workload, snapshot)?.since, snapshot);
   return symptom(workload.kind === 'Job' ? 'job-not-started' : 'pods-not-created', workload, since);

@@ -85,16 +85,28 @@ function fitsWithout(pod: Pod, others: Pod[], node: Node, snapshot: Snapshot): b
 }
 
 /** A Terminating pod keeps its requests and ports for as long as it is there. */
-export function overstayerIn(
+function leaversInTheWay(
   pod: Pod,
   { constraint, nearest }: Shelf,
+  isMeant: (msPastDeadline: number) => boolean,
   snapshot: Snapshot,
-): Pod | undefined {
-  if (!HELD_BY_A_POD.has(constraint.type)) return undefined;
-  const isLate = ({ metadata }: Pod): boolean =>
-    snapshot.now - Date.parse(metadata.deletionTimestamp ?? '') > STOPS_WITHIN_MS;
-  const late = podsOn(nearest.metadata.name, snapshot)
-    .filter((other) => isLate(other) && !isFinished(other))
+): Pod[] {
+  if (!HELD_BY_A_POD.has(constraint.type)) return [];
+  const leavers = podsOn(nearest.metadata.name, snapshot)
+    .filter(
+      ({ metadata: { deletionTimestamp: deadline } }) =>
+        deadline && isMeant(snapshot.now - Date.parse(deadline)),
+    )
+    .filter((other) => !isFinished(other))
     .sort((a, b) => a.metadata.name.localeCompare(b.metadata.name));
-  return late[0] && fitsWithout(pod, late, nearest, snapshot) ? late[0] : undefined;
+  return leavers[0] && fitsWithout(pod, leavers, nearest, snapshot) ? leavers : [];
+}
+
+export function overstayerIn(pod: Pod, shelf: Shelf, snapshot: Snapshot): Pod | undefined {
+  return leaversInTheWay(pod, shelf, (ms) => ms > STOPS_WITHIN_MS, snapshot)[0];
+}
+
+/** Those that are within their grace period, if their going is enough. */
+export function stoppingIn(pod: Pod, shelf: Shelf, snapshot: Snapshot): Pod[] {
+  return leaversInTheWay(pod, shelf, (ms) => ms <= STOPS_WITHIN_MS, snapshot);
 }

@@ -6,6 +6,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { because, type Blocker } from '../blocker.ts';
 import { isUnreachable } from '../deletions/dead-node.ts';
+import { subjectOf } from '../owners.ts';
 import { nodesSince, waitingSince } from '../provisioning/waiting-since.ts';
 import { holds } from '../quantity.ts';
 import { perSnapshot } from '../scheduling/constraint.ts';
@@ -14,6 +15,7 @@ import { selectsNode } from '../scheduling/node-labels.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import type { Survey } from '../scheduling/survey.ts';
 import { nodeThatWouldDo } from './no-fit.ts';
+import { stoppingIn } from './own-part.ts';
 
 /** Past this age, that a node is new says nothing of why it is not Ready. */
 const NEW_NODE_MS = 15 * MINUTE;
@@ -22,6 +24,7 @@ export function roomComingFor(pod: Pod, found: Survey, snapshot: Snapshot): Bloc
   return (
     joiningNode(found, snapshot) ??
     comingDevice(pod, found, snapshot) ??
+    stoppingPredecessor(pod, found, snapshot) ??
     movingQueue(pod, found, snapshot)
   );
 }
@@ -53,6 +56,16 @@ function comingDevice(pod: Pod, found: Survey, snapshot: Snapshot): Blocker | un
   });
   const [node] = nodesSince(waitingSince(pod, snapshot), nodes);
   return node && whileNew('device-coming', node, snapshot);
+}
+
+/** An ingress or a worker may take an hour to stop, and its replacement needs its place. */
+function stoppingPredecessor(pod: Pod, found: Survey, snapshot: Snapshot): Blocker | undefined {
+  const [shelf] = found.shelves;
+  const old =
+    shelf && stoppingIn(pod, shelf, snapshot).find((one) => subjectOf(one) === subjectOf(pod));
+  if (!old) return undefined;
+  const { name, deletionTimestamp: since } = old.metadata;
+  return because('predecessor-stopping', { old: name }, { since });
 }
 
 /** CI runners and workflow engines make pods that run to an end without a Job. */

@@ -42,6 +42,9 @@ export function explainUnscheduledPod(pod: Pod, snapshot: Snapshot): Blocker {
   const early = blockedByClaim(pod, message ?? '', snapshot) ?? awaitsVictims(pod, snapshot);
   if (early) return early;
   if (message === undefined) return explainIgnored(pod, snapshot);
+  // Fargate makes a node for each pod, so those that exist say nothing.
+  if (pod.spec.schedulerName === 'fargate-scheduler')
+    return explainFromMessage(pod, parseSchedulerMessage(message), snapshot);
   const explainFit = (): Blocker =>
     explainInflatedRequest(pod, snapshot) ?? explainRefused(pod, message, snapshot);
   return explainProvisioning(pod, snapshot, explainFit) ?? explainFit();

@@ -5,6 +5,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { groupBy } from '../indexes.ts';
 import { subjectOf } from '../owners.ts';
+import { explainStoppedManager } from '../provisioning/controller.ts';
 import { perSnapshot } from '../scheduling/constraint.ts';
 import { explainFullQuota, explainRejection, rejectionOf } from './never-created.ts';
 
@@ -39,7 +40,7 @@ const JOB_ENDINGS = new Set(['Complete', 'Failed', 'FailureTarget', 'SuccessCrit
 export function lacksPods(workload: Workload): boolean {
   const { kind, spec, status } = workload;
   // Older DaemonSet controllers write no status while pods are refused, and seem to want none.
-  if (kind === 'DaemonSet' && status.desiredNumberScheduled === 0 && !status.observedGeneration)
+  if (kind === 'DaemonSet' && status.desiredNumberScheduled === 0 && isUnseen(workload))
     return true;
   if (kind !== 'Job')
     return (status.replicas ?? status.currentNumberScheduled ?? 0) < desiredOf(workload);
@@ -88,8 +89,15 @@ export function onlyPendingOf(workload: Workload, snapshot: Snapshot): Pod[] {
   return unready.every(({ status }) => status.phase === 'Pending') ? unready : [];
 }
 
+/** No controller has looked at it yet. */
+export function isUnseen({ kind, status }: Workload): boolean {
+  return kind !== 'Job' && status.observedGeneration === undefined;
+}
+
 /** Why a controller cannot create its pods. */
 export function explainUncreated(workload: Workload, snapshot: Snapshot): Blocker | undefined {
+  const stopped = isUnseen(workload) && explainStoppedManager(snapshot);
+  if (stopped) return stopped;
   const hasCondition = workload.kind === 'Deployment' || workload.kind === 'ReplicaSet';
   if (!hasCondition && !lacksPods(workload)) return undefined;
   const rejection = rejectionOf(workload, snapshot);

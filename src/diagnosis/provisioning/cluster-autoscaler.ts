@@ -8,10 +8,11 @@ import { clip } from '../../text/phrases.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { eventsOf, lastSeen } from '../indexes.ts';
 import { amountsOf, holds } from '../quantity.ts';
-import { obstaclesOn } from '../scheduling/fit.ts';
+import { nodesAllowedBy, obstaclesOn } from '../scheduling/fit.ts';
 import { selectsNode } from '../scheduling/node-labels.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { untolerated } from '../scheduling/taints.ts';
+import { volumeConstraints } from '../scheduling/volumes.ts';
 import { isAtMaximum, shortName, statusOf } from './autoscaler-status.ts';
 import { explainStoppedAutoscaler } from './controller.ts';
 import { explainProviderError, faultIn } from './provider-errors.ts';
@@ -43,11 +44,10 @@ function groupsIn(event: Event | undefined): string[] {
 
 /** A group at its maximum is counted before it is tried, even if its nodes could never take the pod. */
 export function suitsSomeGroup(pod: Pod, snapshot: Snapshot): boolean {
-  const nodes = snapshot.list(Nodes);
   const requests = effectiveRequests(pod.spec);
   return (
-    nodes.length === 0 ||
-    nodes.some(
+    snapshot.list(Nodes).length === 0 ||
+    nodesAllowedBy(volumeConstraints(pod, snapshot), snapshot).some(
       (node) =>
         selectsNode(pod.spec, node) &&
         untolerated(pod.spec, node.spec.taints).length === 0 &&
@@ -133,7 +133,7 @@ export function explainScaleUp(pod: Pod, snapshot: Snapshot): Blocker | undefine
       .memo(failures)
       .find(
         ({ message = '' }) =>
-          groups.length === 0 || groups.some((group) => message.includes(group)),
+          groups.length === 0 || groups.some((group) => message.split(/[\s:,]+/).includes(group)),
       );
   const { message = '' } = latest;
 

@@ -1,6 +1,4 @@
 import { AutoscalerStatus } from '../../cluster/objects/cluster-autoscaler.ts';
-import { NODE_POOL_LABEL, NodeClaims, NodePools } from '../../cluster/objects/karpenter.ts';
-import { Nodes } from '../../cluster/objects/node.ts';
 import { controllerOf, isReady, namesOf } from '../../cluster/objects/object.ts';
 import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import { Deployments } from '../../cluster/objects/workloads.ts';
@@ -21,12 +19,18 @@ function podsNamed(controller: string): (snapshot: Snapshot) => readonly Pod[] {
   });
 }
 
+/** Only where the control plane runs as pods. */
+function podsOfComponent(component: string): (snapshot: Snapshot) => readonly Pod[] {
+  return podsThat(
+    ({ metadata: { namespace, labels } }) =>
+      namespace === 'kube-system' && labels.component === component,
+  );
+}
+
 const karpenterPods = podsNamed('karpenter');
 const autoscalerPods = podsNamed('cluster-autoscaler');
-const schedulerPods = podsThat(
-  ({ metadata: { namespace, labels } }) =>
-    namespace === 'kube-system' && labels.component === 'kube-scheduler',
-);
+const schedulerPods = podsOfComponent('kube-scheduler');
+const managerPods = podsOfComponent('kube-controller-manager');
 
 function explainStopped(pods: readonly Pod[], cause: string): Blocker | undefined {
   const [first] = pods;
@@ -34,9 +38,12 @@ function explainStopped(pods: readonly Pod[], cause: string): Blocker | undefine
   return waitingOn(first, { reason: because(cause, {}, { root: cause }) });
 }
 
-/** Only where the control plane runs as pods. */
 export function explainStoppedScheduler(snapshot: Snapshot): Blocker | undefined {
   return explainStopped(schedulerPods(snapshot), 'scheduler-down');
+}
+
+export function explainStoppedManager(snapshot: Snapshot): Blocker | undefined {
+  return explainStopped(managerPods(snapshot), 'controller-manager-down');
 }
 
 /** A managed one has no pod in the cluster, but still writes its status there. */
@@ -55,10 +62,13 @@ export function explainStoppedController(snapshot: Snapshot): Blocker | undefine
   return explainStopped(karpenterPods(snapshot), 'karpenter-down');
 }
 
+export function isKarpenterRunning(snapshot: Snapshot): boolean {
+  return karpenterPods(snapshot).some(isReady);
+}
+
 /** With no replica ready, Karpenter cannot make a node for itself. */
 export function isStoppedController(pod: Pod, snapshot: Snapshot): boolean {
-  const pods = karpenterPods(snapshot);
-  return pods.includes(pod) && !pods.some(isReady);
+  return karpenterPods(snapshot).includes(pod) && !isKarpenterRunning(snapshot);
 }
 
 function scaledToZero(snapshot: Snapshot): string[] {
@@ -68,23 +78,4 @@ function scaledToZero(snapshot: Snapshot): string[] {
 /** Proves little alone, since a move to a managed Karpenter leaves the same behind. */
 export function isScaledToZero(controller: string, snapshot: Snapshot): boolean {
   return snapshot.memo(scaledToZero).some((name) => name.endsWith(controller));
-}
-
-/** A dump of Karpenter's kinds shows that there is no pool only by holding a class and nothing else. */
-function hasNoPool(snapshot: Snapshot): boolean {
-  if (snapshot.list(NodePools).length > 0) return false;
-  if (snapshot.sees(NodePools)) return true;
-  return (
-    snapshot.origin === 'dump' &&
-    snapshot.resources().some(({ kind }) => kind.endsWith('NodeClass')) &&
-    snapshot.list(NodeClaims).length === 0 &&
-    !snapshot.list(Nodes).some(({ metadata }) => NODE_POOL_LABEL in metadata.labels)
-  );
-}
-
-/** Karpenter without a pool does nothing, and leaves no event to say so. */
-export function explainIdleController(snapshot: Snapshot): Blocker | undefined {
-  return snapshot.memo(hasNoPool) && karpenterPods(snapshot).some(isReady)
-    ? because('no-node-pool', { certain: snapshot.sees(NodePools) })
-    : undefined;
 }

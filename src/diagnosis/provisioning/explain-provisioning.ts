@@ -10,8 +10,9 @@ import { survey } from '../scheduling/survey.ts';
 import { untolerated } from '../scheduling/taints.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import { explainScaleUp, explainUnhelpfulGroups } from './cluster-autoscaler.ts';
-import { explainIdleController, isStoppedController } from './controller.ts';
+import { isStoppedController } from './controller.ts';
 import { firstStepOf } from './first-step.ts';
+import { explainClosedPool, explainDisagreement, explainNoPool } from './idle-karpenter.ts';
 import { accountOf } from './karpenter-events.ts';
 import { causeOf, explainAccount, explainNoClaim, explainWithoutPools } from './no-claim.ts';
 import { claimFor, explainClaimed } from './nomination.ts';
@@ -41,6 +42,8 @@ export function explainProvisioning(
 ): Blocker | undefined {
   if (isPassedOver(pod) || isStoppedController(pod, snapshot)) return undefined;
   const account = accountOf(pod, snapshot);
+  const disagreement = explainDisagreement(pod, account, snapshot);
+  if (disagreement) return waitingOn(pod, { reason: disagreement, explain: explainFit });
   const matches = matchesOf(pod, snapshot);
   const pools = matches.filter(({ conflicts }) => conflicts.length === 0);
   const [pool, ...others] = pools;
@@ -60,12 +63,14 @@ export function explainProvisioning(
   const declined = nearest ? explainExclusion(nearest, snapshot) : explainAccount(account);
   const standing = declined && standingOf(pod, nearest?.conflicts ?? [], snapshot);
   const excluded = standing === 'elsewhere' ? undefined : declined;
-  if (excluded && standing === 'pools-only')
+  const closed = explainClosedPool(pod, snapshot);
+  if (excluded && !closed && standing === 'pools-only')
     return told(pod, firstStepOf(pod, { account, claim }, snapshot), excluded, snapshot);
   const reason =
+    closed ??
     excluded ??
     explainUnhelpfulGroups(pod, snapshot) ??
-    explainIdleController(snapshot) ??
+    explainNoPool(snapshot) ??
     explainSilence(pod, snapshot);
   return reason && waitingOn(pod, { reason, explain: explainFit });
 }

@@ -13,6 +13,8 @@ export interface Account {
   refusedAt: number;
   /** The NodeClaims that it has meant the pod for since then, newest first. */
   nominated: string[];
+  /** A node with no claim behind it, if its latest word is that the pod fits there. */
+  existingNode?: string;
 }
 
 /** The scheduler uses the reason FailedScheduling too. */
@@ -33,8 +35,10 @@ export function accountOf(pod: Pod, snapshot: Snapshot): Account {
   const events = eventsOf(pod, snapshot);
   const refusal = events.find(isRefusal);
   const refusedAt = refusal ? lastSeen(refusal) : 0;
-  const nominations = events
-    .filter((event) => event.reason === 'Nominated' && lastSeen(event) >= refusedAt)
+  const told = events.filter(
+    (event) => event.reason === 'Nominated' && lastSeen(event) >= refusedAt,
+  );
+  const nominations = told
     .map(({ message = '' }) => /nodeclaim\/([\w.-]+)/.exec(message)?.[1])
     .filter((claim) => !wentToSibling(claim, pod, snapshot));
   const names = nominations.filter((claim) => claim !== undefined);
@@ -43,6 +47,7 @@ export function accountOf(pod: Pod, snapshot: Snapshot): Account {
     refusal: nominations.length > 0 ? undefined : words,
     refusedAt,
     nominated: [...new Set(names)],
+    existingNode: /on: node\/([\w.-]+)/.exec(told[0]?.message ?? '')?.[1],
   };
 }
 

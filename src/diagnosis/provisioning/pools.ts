@@ -8,11 +8,15 @@ import { because, type Blocker } from '../blocker.ts';
 import { isCloudfleet } from './cloudfleet.ts';
 import { type Match, matchOf } from './requirements.ts';
 
+export function growsOnDemand({ metadata, spec }: NodePool): boolean {
+  return spec.replicas === undefined && !metadata.deletionTimestamp;
+}
+
 /** Every pool that grows on demand, the nearest to what the pod asks for first. */
 export function matchesOf(pod: Pod, snapshot: Snapshot): Match[] {
   return snapshot
     .list(NodePools)
-    .filter(({ metadata, spec }) => spec.replicas === undefined && !metadata.deletionTimestamp)
+    .filter(growsOnDemand)
     .map((pool) => matchOf(pod, pool, snapshot))
     .sort(
       (a, b) =>
@@ -32,9 +36,9 @@ export function classGroupOf({ spec }: NodePool): string {
 }
 
 /** Ready only sums up the other conditions, so any of those says more. */
-function faultAmong(conditions: readonly Condition[] = []): Condition | undefined {
+function faultAmong(conditions: readonly Condition[] = [], bad = 'False'): Condition | undefined {
   const failing = conditions.filter(
-    ({ type, status }) => status === 'False' && type !== 'NodeRegistrationHealthy',
+    ({ type, status }) => status === bad && type !== 'NodeRegistrationHealthy',
   );
   return failing.find(({ type }) => type !== 'Ready') ?? failing[0];
 }
@@ -49,17 +53,21 @@ export function explainUnreadyPool(pool: NodePool, snapshot: Snapshot): Blocker 
 
   // The pool only echoes its class.
   const fault =
-    faultAmong(nodeClass?.status.conditions) ?? faultAmong(pool.status.conditions) ?? ready;
+    faultAmong(nodeClass?.status.conditions) ??
+    faultAmong(pool.status.conditions) ??
+    (ready && (faultAmong(nodeClass?.status.conditions, 'Unknown') ?? ready));
   if (!fault) return undefined;
 
   const isOfPool = fault.type !== 'NodeClassReady' && pool.status.conditions.includes(fault);
   const subject = isOfPool ? 'it' : `${kind ?? 'its node class'} ${name ?? ''}`.trim();
+  const label =
+    fault.status === 'Unknown' ? `${fault.type} is Unknown` : (fault.reason ?? fault.type);
   const facts = {
     pool: pool.metadata.name,
     subject,
     classKind: kind,
     nodeClass: isOfPool || !kind ? undefined : name,
-    problem: `${fault.message ?? ''} (${fault.reason ?? fault.type})`.trim(),
+    problem: `${fault.message ?? ''} (${label})`.trim(),
     cloudfleet: isCloudfleet(snapshot),
   };
   return because('pool-not-ready', facts, { root: isOfPool ? undefined : subject });
