@@ -134,6 +134,8 @@ export async function startRig(cluster, options = {}) {
             const [placement] = await placements.of([incident.id]);
             if (placement)
               await placements.save(incident.id, Object.assign(placement, { shownAt: 0 }));
+            // Otherwise a pass that is just ending would count the card as delivered.
+            await incidents.update(incident.id, (aged) => void (aged.sightedAt = 0));
           }
           return true;
         }),
