@@ -97,6 +97,18 @@ causes:
       - Do not edit or delete the budget. It may guard a primary or the last copy of some data.
     remedies: *make-room
 
+  budget-selects-role:
+    why: >-
+      PodDisruptionBudget {{ ns }}/{{ name }} allows no eviction: {{ arithmetic }}, and its selector matches only
+      {{ selected }}, not {{ leftOut }} of the same workload. Such a budget usually guards a primary (leader).
+    end: guards a primary
+    steps:
+      - *allows
+      - text: Move the role to a pod on another node, by a switchover. The drain then goes on
+      - text: If the selector was meant to match every replica, correct it
+        command: kubectl describe pdb {{ name }} -n {{ ns }}
+    warnings: *leave-to-operator
+
   budget-closed-for-peer:
     why: >-
       {{ owner }} keeps PodDisruptionBudget {{ ns }}/{{ name }} closed, most likely because

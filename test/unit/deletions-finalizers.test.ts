@@ -124,3 +124,9 @@ it('names the annotation that pauses the controller of a cloud resource', () => 
     'kubectl annotate queue.queues.example.com mail -n old crossplane.io/paused-',
   );
 });
+
+it.each(['queue-system/controller', 'tools/queue-operator'])('finds the controller %s', (path) => {
+  expect(findingIn([cluster, queue('mail'), deployment(path, 0)]).cause).toBe(
+    'finalizer-controller-down',
+  );
+});

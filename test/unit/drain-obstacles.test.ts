@@ -85,6 +85,18 @@ describe('budgets', () => {
     expect(findingIn([twoNodes(), singleton(), other]).why).toMatch(/shop\/zoo-pdb.*shop\/web-pdb/);
   });
 
+  it('says when one selects only the primary, and offers no change to it', () => {
+    const primary = { labels: { role: 'primary' } };
+    const finding = findingIn([
+      twoNodes(),
+      app('db', [['a', primary], 'b'], { kind: 'StatefulSet' }),
+      budget('db', { minAvailable: 1, selector: { matchLabels: primary.labels } }),
+    ]);
+
+    expect(finding.why).toContain('matches only db-0, not db-1');
+    expect(finding.remedies.map(({ id }) => id)).toEqual(['abandon-drain']);
+  });
+
   it('calls one stale that was never recounted after an eviction', () => {
     const web = [
       app('web', ['a', 'b', 'b']),

@@ -15,11 +15,13 @@ const COMMON = new Set(
 const CONTROLLER_NAME = /operator|controller|manager/;
 const CSI_SIDECAR = /csi-(attacher|provisioner)/;
 
+/** In the singular, since workflow-controller serves workflows.argoproj.io. */
 function wordsOf(text: string): string[] {
   return text
     .toLowerCase()
     .split(/[^a-z\d]+/)
-    .filter((word) => word && !COMMON.has(word));
+    .filter((word) => word && !COMMON.has(word))
+    .map((word) => word.replace(/(?<=...)s$/, ''));
 }
 
 interface Candidate {
@@ -31,7 +33,10 @@ interface Candidate {
 function candidateOf(workload: Workload): Candidate {
   const [main] = workload.spec.template.spec.containers;
   const path = main?.image?.replace(/^[^/]*[.:][^/]*\/|[:@][^/]*$/g, '') ?? '';
-  return { workload, words: new Set([workload.metadata.name, path].flatMap(wordsOf)) };
+  const { name, namespace = '' } = workload.metadata;
+  // One that is called just "controller" leaves the naming to its namespace.
+  const called = wordsOf(name).length > 0 ? name : namespace;
+  return { workload, words: new Set([called, path].flatMap(wordsOf)) };
 }
 
 function controllers(snapshot: Snapshot): Candidate[] {
@@ -86,7 +91,7 @@ export function likelyControllerOf(
   if (runsAs === 'csi') {
     return likelyDriverOf(snapshot.get(Volumes, object.metadata.name)?.spec.csi?.driver, snapshot);
   }
-  const hints = [object.kind.toLowerCase(), ...wordsOf(groupOf(object.apiVersion))];
+  const hints = [object.kind, groupOf(object.apiVersion)].flatMap(wordsOf);
   if (runsAs === 'provider') {
     const providers = named((name) => name.includes('provider-')).map(candidateOf);
     const ofProduct = hints.filter((word) => word !== 'crossplane' && word !== 'upbound');

@@ -49,6 +49,18 @@ export function podsUnder(budget: Budget, snapshot: Snapshot): Pod[] {
   return snapshot.list(Pods, budget.metadata.namespace).filter((pod) => covers(budget, pod));
 }
 
+/** The running pods that the budget leaves out, of the controllers whose other pods it selects. */
+export function podsLeftOut(budget: Budget, snapshot: Snapshot): Pod[] {
+  const owners = new Set(
+    podsUnder(budget, snapshot).flatMap((pod) => controllerOf(pod)?.name ?? []),
+  );
+  return snapshot
+    .list(Pods, budget.metadata.namespace)
+    .filter(
+      (pod) => owners.has(controllerOf(pod)?.name ?? '') && isHealthy(pod) && !covers(budget, pod),
+    );
+}
+
 export function workloadsOf(pods: readonly Pod[], snapshot: Snapshot): Workload[] {
   return [...new Set(pods.flatMap((pod) => workloadOf(pod, snapshot) ?? []))];
 }

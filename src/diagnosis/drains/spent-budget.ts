@@ -17,6 +17,7 @@ import {
   desiredOf,
   isHealthy,
   lacksScale,
+  podsLeftOut,
   podsUnder,
   recount,
   scaleOf,
@@ -69,6 +70,11 @@ export function explainSpentBudget(budget: Budget, snapshot: Snapshot): Blocker 
 
   const unready = oldest(living.filter((pod) => !isHealthy(pod)));
   if (unready) return waitingOnSibling(unready, shortfall);
+  const leftOut = podsLeftOut(budget, snapshot);
+  if (leftOut.length > 0 && tally.healthy >= tally.expected) {
+    const about = { selected: namesOf(living), leftOut: namesOf(leftOut) };
+    return because('budget-selects-role', { ...facts, ...about });
+  }
   if (!hasHeadroom) return explainNoHeadroom(budget, pods, { tally, facts: shortfall }, snapshot);
 
   // A StatefulSet makes no replacement until the old pod has gone.
