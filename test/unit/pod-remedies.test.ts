@@ -1,11 +1,14 @@
 import { describe, expect, it } from 'vitest';
 import { canBeUndone } from '../../src/assessment/offers.ts';
-import { offerOf } from '../support/diagnose.ts';
+import { Pods } from '../../src/cluster/objects/pod.ts';
+import { replacerOf } from '../../src/remedies/pods/recreate-pod.ts';
+import { ago, offerOf, snapshotOf } from '../support/diagnose.ts';
 import {
   needing,
   pending,
   pendingDeployment,
   placed,
+  thing,
   waiting,
   worker,
   workload,
@@ -149,6 +152,27 @@ describe('recreating a pod', () => {
     expect(
       offer(outdated({}, { updateStrategy: { rollingUpdate: { partition: 1 } } })),
     ).toBeUndefined();
+  });
+
+  const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
+  const mounting = placed('web-0', 'a', {
+    owner: daemons,
+    spec: { volumes },
+    status: waiting('ContainerCreating'),
+  });
+
+  it('refuses while the pod is all that keeps a deleted claim', () => {
+    const claim = thing('v1', 'PersistentVolumeClaim', 'data', { status: { phase: 'Bound' } });
+    expect(offer([daemons, mounting, claim]).refused).toBeNull();
+    claim.metadata.deletionTimestamp = ago(1);
+    expect(offer([daemons, mounting, claim]).refused).toMatch(/data is being deleted/);
+  });
+
+  it('refuses on a live cluster whose claims cannot be read', () => {
+    const snapshot = snapshotOf([daemons, mounting]);
+    Object.defineProperty(snapshot, 'origin', { value: 'live' });
+    const pod = snapshot.get(Pods, 'web-0', 'shop');
+    expect(replacerOf(pod, snapshot).refused).toMatch(/Claims cannot be read/);
   });
 
   it.each([

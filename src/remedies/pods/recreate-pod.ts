@@ -1,7 +1,9 @@
 import { controllerOf } from '../../cluster/objects/object.ts';
 import { type Pod, Pods } from '../../cluster/objects/pod.ts';
+import { Claims } from '../../cluster/objects/storage.ts';
 import type { Workload } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { claimNamesOf } from '../../diagnosis/deletions/claim-users.ts';
 import { ownerOf } from '../../diagnosis/owners.ts';
 import { type Refusal, refuse, type Remedy, type Situation } from '../remedy.ts';
 import { deletion } from '../writes/delete.ts';
@@ -31,6 +33,16 @@ export function replacerOf(pod: Pod, snapshot: Snapshot): Workload | Refusal {
     );
   if (owner.kind === 'Job')
     return refuse("A deleted pod counts against its Job's backoffLimit, and could fail the Job.");
+  const claims = claimNamesOf(pod).map((name) =>
+    snapshot.get(Claims, name, pod.metadata.namespace),
+  );
+  const deleted = claims.find((claim) => claim?.metadata.deletionTimestamp);
+  if (deleted)
+    return refuse(
+      `Claim ${deleted.metadata.name} is being deleted, and its data may go with the last pod that uses it.`,
+    );
+  if (snapshot.origin === 'live' && claims.length > 0 && !snapshot.sees(Claims))
+    return refuse('Claims cannot be read, so whether its data would be kept is unknown.');
   return owner;
 }
 
