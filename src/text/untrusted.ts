@@ -23,7 +23,8 @@ const SECRETS: [RegExp, string][] = [
     new RegExp(String.raw`(${NAMED}(?:=|\\*" ?: ?))${NOT_HARMLESS}(?:${QUOTED}|[^\s&,;]+)`, 'gi'),
     `$1${HIDDEN}`,
   ],
-  [/(\b(?:password|passwd|api[_-]?key): +)\S+/gi, `$1${HIDDEN}`],
+  // CRI-O's "invalid username/password:" is followed by the registry's error.
+  [/((?<!invalid username\/)\b(?:password|passwd|api[_-]?key): +)\S+/gi, `$1${HIDDEN}`],
   // After "token:" usually comes an error, so only what looks random is taken for a value.
   [
     new RegExp(String.raw`(${NAMED}: *[\\"]*)(?=[\w.+/=]*\d)[\w.+/=]{16,}[\w-]*`, 'gi'),

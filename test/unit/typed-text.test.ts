@@ -139,7 +139,7 @@ describe('untrusted text', () => {
 
   it('leaves messages that only speak of secrets', () => {
     const text =
-      'secret "db-password" not found; failed to fetch token: basic authentication failed';
+      'secret "db-password" not found; failed to fetch token: basic authentication failed; invalid username/password: unauthorized';
     expect(tame(text, 300)).toBe(text);
   });
 
