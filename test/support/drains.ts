@@ -128,15 +128,8 @@ export function autoscaler(target, minReplicas, maxReplicas, metadata = {}) {
   };
 }
 
-/** Every cluster has it, so it shows that a dump is not of namespace shop alone. */
-export const WHOLE_CLUSTER = {
-  apiVersion: 'v1',
-  kind: 'Service',
-  metadata: { name: 'kubernetes', namespace: 'default' },
-};
-
 /** Node `a` has been draining for two hours, and `b` has room. */
-export const twoNodes = () => [cordoned('a'), node('b'), WHOLE_CLUSTER];
+export const twoNodes = () => [cordoned('a'), node('b')];
 
 /** The only replica of web is on node `a`, and its budget needs it. */
 export const singleton = (options) => [

@@ -14,7 +14,6 @@ import {
   singleton,
   spentFor,
   twoNodes,
-  WHOLE_CLUSTER,
 } from '../support/drains.ts';
 
 describe('why the budget is spent', () => {
@@ -177,11 +176,7 @@ describe('a budget and a Terminating pod', () => {
     ['v1.30.9+rke2r1', false],
     ['v1.28.11', false],
   ])("on %s, passes on the vendor's advice: %s", (version, advised) => {
-    const warnings = findingIn([
-      cordoned('a', { version }),
-      WHOLE_CLUSTER,
-      singleton(),
-    ]).warnings.join();
+    const warnings = findingIn([cordoned('a', { version }), singleton()]).warnings.join();
 
     expect(warnings.includes("the vendor's advice")).toBe(advised);
     expect(warnings.includes('the object has been modified')).toBe(advised);

@@ -10,7 +10,6 @@ import {
   pod,
   singleton,
   twoNodes,
-  WHOLE_CLUSTER,
 } from '../support/drains.ts';
 import { DEGRADED, DRAINING, pool, taking } from '../support/openshift.ts';
 
@@ -20,28 +19,16 @@ const leavingUntil = (minutesAgo, grace) =>
 describe('a cordon in a dump of one namespace', () => {
   const objects = [cordoned('a'), node('b'), singleton()];
 
-  it('is no incident, and the report says what is hidden', () => {
+  it('is told as a drain, and the report says what is hidden', () => {
     const snapshot = snapshotOf(objects);
 
-    expect(findingsOn(snapshot)).toEqual([]);
-    expect(snapshot.blindSpots.get('cordon')).toMatch(/node a could not evict web-0.*-A/);
-  });
-
-  it('is a drain when a pod was replaced just after it, and not hours after', () => {
-    const replaced = (age) => app('api', ['b'], { pods: { age } });
-
-    expect(findingIn([objects, replaced(119)]).cause).toBe('budget-single-replica');
-    expect(findingsIn([objects, replaced(30)])).toEqual([]);
+    expect(findingsOn(snapshot)).toMatchObject([{ cause: 'budget-single-replica' }]);
+    expect(snapshot.blindSpots.get('cordon')).toMatch(/may only look drained.*-A/);
   });
 });
 
 describe('a drain that nothing dates', () => {
-  const objects = [
-    node('a', { spec: { unschedulable: true } }),
-    node('b'),
-    WHOLE_CLUSTER,
-    singleton(),
-  ];
+  const objects = [node('a', { spec: { unschedulable: true } }), node('b'), singleton()];
 
   it('is fresh while pods are still leaving', () => {
     expect(findingsIn([objects, leavingUntil(-1, 120)])).toEqual([]);

@@ -13,7 +13,6 @@ import {
   PROTECTED,
   singleton,
   twoNodes,
-  WHOLE_CLUSTER,
 } from '../support/drains.ts';
 
 const offerOf = (id, objects) =>
@@ -249,7 +248,7 @@ describe.each([
 
 describe('abandon-drain', () => {
   const offer = (options) =>
-    offerOf('abandon-drain', [cordoned('a', options), node('b'), WHOLE_CLUSTER, singleton()]);
+    offerOf('abandon-drain', [cordoned('a', options), node('b'), singleton()]);
 
   it('uncordons, and warns of a drain that is still running', () => {
     expect(changesOf(offer())).toEqual([['a', 'unschedulable', undefined]]);

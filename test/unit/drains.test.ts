@@ -13,7 +13,6 @@ import {
   singleton,
   spentFor,
   twoNodes,
-  WHOLE_CLUSTER,
 } from '../support/drains.ts';
 
 const drainsIn = (objects) => findingsIn(objects).filter(({ stuck }) => stuck.includes('Node/a'));
@@ -193,7 +192,7 @@ describe('what is no blocked drain', () => {
       ],
     ],
   ])('%s', (_, objects) => {
-    expect(findingsIn([objects, WHOLE_CLUSTER])).toEqual([]);
+    expect(findingsIn(objects)).toEqual([]);
   });
 
   it('a pod that Karpenter leaves because it tolerates the taint', () => {

@@ -40,16 +40,14 @@ export function looksDrained(
     ({ pod }) => cameLater(pod) && tolerates(pod.spec.tolerations, CORDON),
   );
   if (!isEmptied || choseTheNode) return showsDrainer(node, since, held, snapshot);
-  if (seesBeyond(first.pod.metadata.namespace, snapshot)) return true;
-
-  const hasEvicted = replacementsIn(snapshot).some((pod) => followed(pod, since));
-  if (hasEvicted || showsDrainer(node, since, held, snapshot)) return true;
-  snapshot.noteBlindSpot(
-    'cordon',
-    `A drain of cordoned node ${node.metadata.name} could not evict ${first.pod.metadata.name}. ` +
-      'The dump holds one namespace, which hides whether it is being drained. Dump all with -A.',
-  );
-  return false;
+  // A drain that is refused at its first pod leaves no other trace, so this is told with its doubt.
+  if (!seesBeyond(first.pod.metadata.namespace, snapshot)) {
+    snapshot.noteBlindSpot(
+      'cordon',
+      'The dump holds one namespace, so a cordoned node may only look drained. Dump all with -A.',
+    );
+  }
+  return true;
 }
 
 /** Some drainers evict one pod at a time, and stop at the first that is refused. */
@@ -78,16 +76,13 @@ function createdAt({ metadata }: Pod): number {
   return Date.parse(metadata.creationTimestamp ?? '');
 }
 
-/** The pods that may have taken the place of an evicted one. */
-function replacementsIn(snapshot: Snapshot): Pod[] {
-  return snapshot.list(Pods).filter((pod) => {
+/** Of the pods that may have taken the place of an evicted one. */
+function newestReplacement(snapshot: Snapshot): string | undefined {
+  const replacements = snapshot.list(Pods).filter((pod) => {
     const owner = controllerOf(pod)?.kind;
     return owner === 'ReplicaSet' || owner === 'StatefulSet';
   });
-}
-
-function newestReplacement(snapshot: Snapshot): string | undefined {
-  return latest(replacementsIn(snapshot).map(({ metadata }) => metadata.creationTimestamp));
+  return latest(replacements.map(({ metadata }) => metadata.creationTimestamp));
 }
 
 /** Where nothing dates the cordon, the latest time at which a drain can have evicted a pod. */
