@@ -115,6 +115,10 @@ causes:
         command: kubectl get pods -A --field-selector spec.nodeName={{ node }}
     remedies: [recreate-pod]
 
+  node-being-set-up:
+    why: Node {{ node }} is new, and its other DaemonSets may still be preparing it.
+    for: 15m
+
   volume-ownership-changing:
     why: >-
       The kubelet on {{ node }} is still setting the ownership (fsGroup) of every file on a volume of

@@ -36,6 +36,16 @@ describe('a pod whose sandbox fails', () => {
     expect(failing(said, crashingAgent('log-shipper')).cause).toBe('sandbox-failing');
   });
 
+  it("is given time if it is a new node's agent", () => {
+    const options = { owner: thing('apps/v1', 'DaemonSet', 'gpu'), minutes: 7 };
+    const agent = placed('gpu-x', 'a', { ...options, status: waiting('ContainerCreating') });
+    const node = worker('a');
+    const objects = [node, agent, event(agent, 'FailedCreatePodSandBox', 'no runtime')];
+    expect(findingsIn(objects)).toHaveLength(1);
+    node.metadata.creationTimestamp = ago(8);
+    expect(findingsIn(objects)).toEqual([]);
+  });
+
   it('is recreated only for a fault of that one sandbox', () => {
     const offerFor = (...evidence) => offerIn(failing(...evidence), 'recreate-pod');
     const reserved = 'name "web-1_shop_0" is reserved for "9f2c"';

@@ -34,7 +34,11 @@ function joiningNode(found: Survey, snapshot: Snapshot): Blocker | undefined {
   return node && !isUnreachable(node) ? whileNew('node-joining', node, snapshot) : undefined;
 }
 
-function whileNew(cause: string, { metadata }: Node, snapshot: Snapshot): Blocker | undefined {
+export function whileNew(
+  cause: string,
+  { metadata }: Node,
+  snapshot: Snapshot,
+): Blocker | undefined {
   const { name, creationTimestamp: since } = metadata;
   const isNew = snapshot.now - Date.parse(since ?? '') < NEW_NODE_MS;
   return isNew ? because(cause, { node: name }, { since }) : undefined;

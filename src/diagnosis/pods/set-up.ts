@@ -1,7 +1,7 @@
 /** What a kubelet does before the first container: volumes, then the sandbox and its network. */
 import type { Event } from '../../cluster/objects/event.ts';
 import { Nodes } from '../../cluster/objects/node.ts';
-import { conditionOf } from '../../cluster/objects/object.ts';
+import { conditionOf, controllerOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
@@ -10,6 +10,7 @@ import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { eventsOf, lastSeen } from '../indexes.ts';
 import { missingConfigIn } from './missing-config.ts';
 import { failingNetworkPluginOn } from './node-agents.ts';
+import { whileNew } from './room-coming.ts';
 
 export function intoNetworkPlugin({ spec }: Pod, reason: Blocker, snapshot: Snapshot): Blocker {
   const plugin = !spec.hostNetwork && failingNetworkPluginOn(spec.nodeName ?? '', snapshot);
@@ -50,6 +51,13 @@ function currentEventsOf(pod: Pod, snapshot: Snapshot): Event[] {
   );
 }
 
+/** A new node's DaemonSets start all at once, and some fail until another has installed a runtime. */
+function amongFirstAgents(pod: Pod, snapshot: Snapshot): Blocker | undefined {
+  const node = snapshot.get(Nodes, pod.spec.nodeName);
+  const isAgent = controllerOf(pod)?.kind === 'DaemonSet';
+  return node && isAgent ? whileNew('node-being-set-up', node, snapshot) : undefined;
+}
+
 export function explainSetUpFailure(pod: Pod, snapshot: Snapshot): Blocker | undefined {
   const events = currentEventsOf(pod, snapshot);
   const messagesOf = (...reasons: string[]): string[] =>
@@ -58,7 +66,11 @@ export function explainSetUpFailure(pod: Pod, snapshot: Snapshot): Blocker | und
 
   // The sandbox is made only once every volume is mounted.
   const [sandbox] = messagesOf('FailedCreatePodSandBox', 'NetworkNotReady');
-  if (sandbox) return intoNetworkPlugin(pod, explainSandbox(sandbox, node), snapshot);
+  if (sandbox) {
+    const failure = intoNetworkPlugin(pod, explainSandbox(sandbox, node), snapshot);
+    const reason = amongFirstAgents(pod, snapshot);
+    return reason ? waitingOn(pod, { reason, explain: () => failure }) : failure;
+  }
   if (messagesOf('VolumePermissionChangeInProgress').length > 0)
     return because('volume-ownership-changing', { node });
 
