@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import { connect } from 'node:net';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import {
   BOT_USER,
@@ -11,8 +10,16 @@ import {
 } from '../../sandbox/cluster/index.ts';
 import { kubeconfig } from '../../sandbox/cluster/users.ts';
 import { startRedis } from '../../sandbox/redis.ts';
+import { accessFrom } from '../../src/cluster/api/access.ts';
+import { ClusterApi } from '../../src/cluster/api/api.ts';
+import { LiveSource } from '../../src/cluster/live/live-source.ts';
+import { Namespaces } from '../../src/cluster/objects/namespace.ts';
+import { Nodes } from '../../src/cluster/objects/node.ts';
+import { Pods } from '../../src/cluster/objects/pod.ts';
+import { settle } from '../../src/cluster/snapshot.ts';
 import { runBot } from '../support/bot.ts';
-import { probe, unstick } from '../support/command.ts';
+import { kubeconfigWith, probe, unstick } from '../support/command.ts';
+import { startRelay } from '../support/faults/relay.ts';
 import { folderWith } from '../support/playbooks.ts';
 
 const NOWHERE = { spec: { nodeSelector: { rack: 'none' } } };
@@ -49,13 +56,10 @@ describe('the built command', () => {
   });
 
   it("goes through the kubeconfig's proxy", async () => {
-    let tunnels = 0;
+    const relay = await startRelay(cluster.server);
     const proxy = createServer().on('connect', (_, client) => {
-      tunnels++;
-      const server = connect(Number(new URL(cluster.server).port), '127.0.0.1');
       client.write('HTTP/1.1 200 OK\r\n\r\n');
-      client.on('error', () => server.destroy()).pipe(server);
-      server.on('error', () => client.destroy()).pipe(client);
+      relay.carry(client);
     });
     await once(proxy.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void proxy.close());
@@ -63,7 +67,55 @@ describe('the built command', () => {
     await expectDiagnosisWith((entry) => {
       entry['proxy-url'] = `http://127.0.0.1:${proxy.address().port}`;
     });
-    expect(tunnels).toBeGreaterThan(0);
+    expect(relay.opened()).toBeGreaterThan(0);
+  });
+});
+
+describe('watches', () => {
+  /** Three kinds watched through a relay, and confirmed so that each watch is open. */
+  async function watchThrough(relay) {
+    const token = cluster.tokenFor('admin');
+    const api = new ClusterApi(
+      accessFrom({ kubeconfig: kubeconfigWith(cluster, { server: relay.url, token }) }),
+    );
+    const source = new LiveSource(api, { watch: true });
+    onTestFinished(() => {
+      source.stop();
+      api.close();
+    });
+    const read = (snapshot) => [Namespaces, Nodes, Pods].flatMap((kind) => snapshot.list(kind));
+    async function confirmed() {
+      const since = Date.now();
+      await settle(source, read);
+      await source.confirm(since);
+      return (await settle(source, read)).map(({ metadata }) => metadata.name);
+    }
+    await confirmed();
+    await confirmed();
+    return confirmed;
+  }
+
+  it('share one connection, and another after it is cut', async () => {
+    const relay = await startRelay(cluster.server);
+    const confirmed = await watchThrough(relay);
+    expect(relay.offeringHttp2()).toBe(1);
+
+    relay.cut();
+    await cluster.client.apply(namespace('after-cut'));
+    await until(async () => (await confirmed()).includes('after-cut'));
+    const opened = relay.opened();
+    await confirmed();
+    await confirmed();
+    expect(relay.offeringHttp2()).toBeGreaterThan(1);
+    expect(relay.opened()).toBe(opened);
+  });
+
+  it('catch up over a new connection when the shared one has gone silent', async () => {
+    const relay = await startRelay(cluster.server);
+    const confirmed = await watchThrough(relay);
+    relay.silenceHttp2();
+    await cluster.client.apply(namespace('in-silence'));
+    expect(await confirmed()).toContain('in-silence');
   });
 });
 
@@ -77,8 +129,12 @@ describe('periodic checks', () => {
 
   it('ask the API server nothing while pods wait in namespaces not seen before', async () => {
     const { bot, ask } = await runBot({ cluster, redis, config: { stuckAfter: '1h' } });
-    await afterChecks(bot, 3);
-    const before = (await cluster.audit.requests(BOT_USER)).length;
+    const requests = () => cluster.audit.requests(BOT_USER);
+    const before = await until(async () => {
+      const { length } = await requests();
+      await afterChecks(bot, 4);
+      return (await requests()).length === length && length;
+    });
 
     for (const team of ['search', 'billing']) {
       await cluster.client.apply(namespace(team));
@@ -86,6 +142,6 @@ describe('periodic checks', () => {
     }
     await until(async () => /3 .*waiting/.test((await ask('status')).plainText));
     await afterChecks(bot, 3);
-    expect((await cluster.audit.requests(BOT_USER)).slice(before)).toEqual([]);
+    expect((await requests()).slice(before)).toEqual([]);
   });
 });

@@ -46,16 +46,16 @@ export class ClusterApi {
       const headers = { 'accept-encoding': 'gzip', ...request.headers };
       if (request.method && request.method !== 'GET') await this.view?.beforeWrite();
       const response = await this.#transport.send({ ...request, headers });
-      const { statusCode = 0 } = response;
-      if (statusCode < 300) return decoded(response);
+      const { status } = response;
+      if (status < 300) return decoded(response);
 
-      const error = new ApiError(statusCode, refusalIn(await whole(decoded(response)), statusCode));
-      if (statusCode === 401 && tries === 1) {
+      const error = new ApiError(status, refusalIn(await whole(decoded(response)), status));
+      if (status === 401 && tries === 1) {
         this.#transport.renewCredentials();
         continue;
       }
       // A throttled request was not carried out, so even a write may be sent again.
-      if (statusCode !== 429 || tries >= THROTTLED_TRIES) throw error;
+      if (status !== 429 || tries >= THROTTLED_TRIES) throw error;
       const wait = Number(response.headers['retry-after']) * SECOND || SECOND;
       await sleep(Math.min(wait, LONGEST_RETRY_AFTER_MS), undefined, { signal: request.signal });
     }

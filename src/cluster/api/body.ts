@@ -1,13 +1,19 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingHttpHeaders } from 'node:http';
 import { pipeline, type Readable } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { messageOf } from '../../errors.ts';
 import { Unreachable } from './errors.ts';
 
-export function decoded(response: IncomingMessage): Readable {
-  if (response.headers['content-encoding'] !== 'gzip') return response;
+export interface Answer {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: Readable;
+}
+
+export function decoded({ headers, body }: Answer): Readable {
+  if (headers['content-encoding'] !== 'gzip') return body;
   // The reader sees any error on the stream that it is given.
-  return pipeline(response, createGunzip({ chunkSize: 128 * 1024 }), () => {});
+  return pipeline(body, createGunzip({ chunkSize: 128 * 1024 }), () => {});
 }
 
 export async function* textOf(body: Readable): AsyncGenerator<string> {

@@ -1,11 +1,13 @@
 import type { KubeConfig } from '@kubernetes/client-node';
-import http, { type Agent, type IncomingMessage } from 'node:http';
+import http, { type Agent } from 'node:http';
 import https, { type RequestOptions } from 'node:https';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { createSecureContext, type SecureContext } from 'node:tls';
 import { messageOf } from '../../errors.ts';
 import { MINUTE, SECOND } from '../../text/duration.ts';
+import type { Answer } from './body.ts';
 import { Unreachable } from './errors.ts';
+import { WatchConnection } from './watch-connection.ts';
 
 export interface Request {
   method?: string;
@@ -32,12 +34,20 @@ const KEEP_ALIVE = { keepAlive: true, maxFreeSockets: 2 };
 interface Credentials {
   server: string;
   options: RequestOptions & { secureContext: SecureContext };
+  watches?: WatchConnection;
+}
+
+interface Connections {
+  identity: string;
+  agent: Agent;
+  /** Each connection would otherwise parse the certificates, and keep them, for itself. */
+  secureContext: SecureContext;
+  watches?: WatchConnection;
 }
 
 /** Authenticated requests over kept-alive connections. The stock client opens one for each call. */
 export class Transport {
-  /** Each connection would otherwise parse the certificates, and keep them, for itself. */
-  #shared: { identity: string; agent: Agent; secureContext: SecureContext } | undefined;
+  #shared: Connections | undefined;
   #refreshing: Promise<Credentials> | undefined;
   #wasRejected = false;
 
@@ -48,18 +58,29 @@ export class Transport {
     this.#wasRejected = true;
   }
 
-  async send(request: Request): Promise<IncomingMessage> {
-    const { server, options } = await this.#credentials();
-    const { method = 'GET', path, headers, body, signal, watch } = request;
+  async send(request: Request): Promise<Answer> {
+    const { server, options, watches } = await this.#credentials();
+    const { method = 'GET', path, body, signal, watch } = request;
+    const url = new URL(server + path);
+    const headers = { 'user-agent': 'unstick', ...(options.headers as object), ...request.headers };
+    const shared =
+      watch &&
+      (await watches?.open(
+        { ...headers, ':path': url.pathname + url.search },
+        watch.silenceMs,
+        signal,
+      ));
+    if (shared) return shared;
+
     const client = server.startsWith('https:') ? https : http;
 
     return new Promise((resolve, reject) => {
-      const sent = client.request(server + path, {
+      const sent = client.request(url, {
         ...options,
         method,
         signal,
         timeout: CONNECT_MS,
-        headers: { 'user-agent': 'unstick', ...(options.headers as object), ...headers },
+        headers,
       });
       let answered = false;
       sent.on('finish', () => sent.setTimeout(watch ? WATCH_ANSWER_MS : ANSWER_MS));
@@ -67,7 +88,7 @@ export class Transport {
       sent.on('response', (response) => {
         answered = true;
         if (watch) sent.setTimeout(watch.silenceMs);
-        resolve(response);
+        resolve({ status: response.statusCode ?? 0, headers: response.headers, body: response });
       });
       sent.on('error', (error: NodeJS.ErrnoException) => {
         // The server may close an idle connection just as it is used again.
@@ -86,6 +107,7 @@ export class Transport {
 
   close(): void {
     this.#shared?.agent.destroy();
+    this.#shared?.watches?.close();
   }
 
   /** Shared between callers, so that a credential plugin runs once for many first requests. */
@@ -109,16 +131,35 @@ export class Transport {
     try {
       const config = await this.kubeconfig(rejected);
       await config.applyToHTTPSOptions(options);
-      const server = (config.getCurrentCluster()?.server ?? '').replace(/\/$/, '');
+      const { server: address = '', proxyUrl } = config.getCurrentCluster() ?? {};
+      const server = address.replace(/\/$/, '');
       const identity = [server, options.ca, options.cert].map(String).join();
       if (this.#shared?.identity !== identity) {
-        const agent = Object.assign(options.agent as Agent, KEEP_ALIVE);
-        this.#shared = { identity, agent, secureContext: createSecureContext(options) };
+        this.#shared?.watches?.close();
+        this.#shared = { identity, ...connectionsTo(server, options, proxyUrl) };
       }
-      const { agent, secureContext } = this.#shared;
-      return { server, options: { ...options, agent, secureContext } };
+      const { agent, secureContext, watches } = this.#shared;
+      return { server, options: { ...options, agent, secureContext }, watches };
     } catch (error) {
       throw new Unreachable(`Cannot sign in to the cluster: ${messageOf(error).trim()}`);
     }
   }
+}
+
+function connectionsTo(
+  server: string,
+  options: RequestOptions,
+  proxyUrl: string | undefined,
+): Omit<Connections, 'identity'> {
+  const agent = Object.assign(options.agent as Agent, KEEP_ALIVE);
+  const secureContext = createSecureContext(options);
+  // Proxies and passwords are handled by HTTP/1.1's agent and client.
+  if (!server.startsWith('https:') || proxyUrl || options.auth) return { agent, secureContext };
+  const { servername, rejectUnauthorized } = options;
+  const tls = {
+    secureContext,
+    servername,
+    ...(rejectUnauthorized === false && { rejectUnauthorized }),
+  };
+  return { agent, secureContext, watches: new WatchConnection(new URL(server), tls) };
 }
