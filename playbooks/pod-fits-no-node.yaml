@@ -23,7 +23,7 @@ causes:
         command: kubectl get nodes --show-labels
       - when: meant != null
         text: If the selector is a slip, correct it to {{ meant }}
-      - &change
+      - when: meant == null || also != null
         text: 'Smallest change that would work: {{ change }}'
     remedies: [correct-selector, recreate-pod]
 
@@ -38,7 +38,8 @@ causes:
         check: 'false'
         evidence: '0 of {{ total }}; the nearest, {{ node }}, {{ obstacles }}'
         command: kubectl describe node {{ node }}
-      - *change
+      - &change
+        text: 'Smallest change that would work: {{ change }}'
     remedies: [recreate-pod]
 
   volume-out-of-reach:

@@ -6,7 +6,14 @@ import { contained } from '../playbooks/examine.ts';
 import type { Library } from '../playbooks/library.ts';
 import { tame } from '../text/untrusted.ts';
 import { objectionTo } from '../remedies/guards.ts';
-import type { Input, Plan, Remedy, Risk, Situation } from '../remedies/remedy.ts';
+import {
+  type Input,
+  type Plan,
+  type Remedy,
+  type Risk,
+  RISKS,
+  type Situation,
+} from '../remedies/remedy.ts';
 import { diffOf, typeOf } from '../remedies/writes/registry.ts';
 
 const TITLE_LIMIT = 200;
@@ -32,7 +39,7 @@ export interface Past {
   runs: Record<string, number>;
 }
 
-/** The remedies of every link, the root's first, since a fix there is the gentlest. */
+/** The remedies of every link, the gentlest first: by risk, and then from the root up. */
 export function offersFor(
   chain: Chain,
   stuck: readonly KubeObject[],
@@ -60,7 +67,7 @@ export function offersFor(
       if (offer) offers.set(id, offer);
     }
   }
-  return [...offers.values()];
+  return [...offers.values()].sort((a, b) => RISKS.indexOf(a.risk) - RISKS.indexOf(b.risk));
 }
 
 function offerOf(remedy: Remedy, situation: Situation): Offer | undefined {

@@ -6,7 +6,8 @@ import type { Change } from './writes/fields.ts';
 import type { Write } from './writes/registry.ts';
 import type { Target } from './writes/write.ts';
 
-export type Risk = 'low' | 'medium' | 'high';
+export const RISKS = ['low', 'medium', 'high'] as const;
+export type Risk = (typeof RISKS)[number];
 
 /** A value that the approver confirms or edits. */
 export interface Input {

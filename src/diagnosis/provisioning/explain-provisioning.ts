@@ -97,7 +97,7 @@ function withFirstStep(pod: Pod, firstStep: Blocker, verdict: Blocker): Blocker 
 function explainExclusion({ pool, conflicts }: Match, snapshot: Snapshot): Blocker {
   return because('pool-excludes-pod', {
     pool: pool.metadata.name,
-    conflicts: conflicts.map(({ text }) => text),
+    conflicts: conflicts.map(({ text }) => text).join('; '),
     cloudfleet: isCloudfleet(snapshot),
   });
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { RISKS } from '../../remedies/remedy.ts';
 import { duration } from '../../text/yaml-file.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { expression, identifier, severity, step, template } from '../schema.ts';
@@ -61,7 +62,7 @@ const declaredRemedy = z
   .strictObject({
     id: identifier,
     title: template.describe('The change, as an order: "Release the lock".'),
-    risk: z.enum(['low', 'medium', 'high']).describe('Decides how it is approved.'),
+    risk: z.enum(RISKS).describe('Decides how it is approved.'),
     effect: template.describe('What will be true afterwards, and what it costs.'),
     when: expression.optional().describe('CEL: it is offered only when this is true.'),
     patch: patch.describe('The fields to set on the object. Null removes one.'),

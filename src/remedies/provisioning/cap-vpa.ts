@@ -127,7 +127,10 @@ export const capVpa: Remedy = {
       );
     const candidates = candidatesFor(vpa, excesses);
     const proposed = candidates.find((caps) => homes(caps).length > 0) ?? candidates.at(-1) ?? {};
-    const input = { label: 'maxAllowed', value: situation.input ?? amountsLine(proposed) };
+    const input = {
+      label: 'The most that it may request (maxAllowed)',
+      value: situation.input ?? amountsLine(proposed),
+    };
     const caps = editedAmounts(proposed, situation.input);
     if (typeof caps === 'string') return refuse(caps, input);
 
