@@ -1,12 +1,10 @@
 import { controllerOf, type KubeObject } from '../cluster/objects/object.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
-import { isMarked, unseenHolderOf } from '../diagnosis/marks.ts';
+import { optOutAmong } from './opt-out.ts';
 import type { Plan } from './remedy.ts';
 import { RESTORE_ANNOTATION } from './temporary.ts';
 import { showsWhole, typeOf, type Write } from './writes/registry.ts';
 import { objectAt, refOfTarget } from './writes/write.ts';
-
-export const OPT_OUT_ANNOTATION = 'unstick.io/no-remedies';
 
 export interface Objection {
   refused: string;
@@ -36,14 +34,8 @@ function objectionToWrite(
   const object = snapshot && objectAt(write.target, snapshot);
   if (!snapshot || !object) return { refused: `${ref} cannot be read.` };
 
-  if (isMarked(object, OPT_OUT_ANNOTATION, snapshot)) {
-    return { refused: `${ref}, its owner or its namespace opts out with ${OPT_OUT_ANNOTATION}.` };
-  }
-  // Nothing is written from a dump, so there the remedy is still worth showing.
-  const unseen = snapshot.origin === 'live' && unseenHolderOf(object, snapshot);
-  if (unseen) {
-    return { refused: `${unseen.kind}s cannot be read, so whether ${ref} opts out is unknown.` };
-  }
+  const optOut = optOutAmong([object], snapshot);
+  if (optOut) return { refused: optOut };
   if (plan.temporary) {
     const inForce = RESTORE_ANNOTATION in object.metadata.annotations;
     return inForce ? { refused: `A temporary change to ${ref} is already in force.` } : undefined;

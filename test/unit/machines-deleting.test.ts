@@ -134,15 +134,6 @@ describe('stays silent', () => {
   });
 });
 
-describe('resume', () => {
-  it('is refused during clusterctl move', () => {
-    const annotations = { ...PAUSED, 'clusterctl.cluster.x-k8s.io/delete-for-move': '' };
-    expect(refusal([around, whole(deleting({ annotations }))], 'resume')).toMatch(
-      /clusterctl move/,
-    );
-  });
-});
-
 describe('release-hook', () => {
   const hooked = (name, more = {}) =>
     whole(

@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { findingsIn, loadCase, offerIn } from '../support/diagnose.ts';
+import { findingsIn, findingsOn, loadCase, offerIn } from '../support/diagnose.ts';
+import { unableToRead } from '../support/hazards.ts';
+import { needing, placed, workload } from '../support/pods.ts';
 
 const MASTER = 'node-role.kubernetes.io/master';
 const CONTROL_PLANE = 'node-role.kubernetes.io/control-plane';
@@ -44,6 +46,28 @@ describe('masters without the control-plane label', () => {
     const [finding] = recorded((masters) => masters.forEach(spoil));
 
     expect(offerIn(finding, 'label-masters').refused).toContain(reason);
+  });
+
+  it('holds the label back when it would drive a DaemonSet off the masters', () => {
+    const refusalWith = (...matchExpressions) => {
+      const daemons = workload('DaemonSet', {}, {}, { spec: needing(...matchExpressions) });
+      const [finding] = recorded((_, objects) =>
+        objects.push(daemons, placed('web-x', 'master-1', { owner: daemons })),
+      );
+      return offerIn(finding, 'label-masters').refused;
+    };
+
+    expect(refusalWith({ key: MASTER, operator: 'Exists' })).toBeNull();
+    expect(refusalWith({ key: CONTROL_PLANE, operator: 'DoesNotExist' })).toMatch(
+      /DaemonSet\/shop\/web.*master-1/,
+    );
+  });
+
+  it('holds the label back when DaemonSets cannot be read', () => {
+    const { objects, now } = loadCase('recorded-openshift-upgrade-label');
+    const [finding] = findingsOn(unableToRead('DaemonSet', objects, now));
+
+    expect(offerIn(finding, 'label-masters').refused).toMatch(/DaemonSets cannot be read/);
   });
 
   it('labels the rest when the one labelled master cannot take the pod', () => {

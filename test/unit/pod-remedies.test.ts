@@ -5,6 +5,7 @@ import { replacerOf } from '../../src/remedies/pods/recreate-pod.ts';
 import { ago, offerOf, snapshotOf } from '../support/diagnose.ts';
 import {
   needing,
+  ownedBy,
   pending,
   pendingDeployment,
   placed,
@@ -67,6 +68,15 @@ describe('correcting a selector', () => {
       { type: 'delete', target: { name: 'web-0' }, unscheduled: true },
     ]);
     expect(canBeUndone(plan, risk)).toBe(true);
+  });
+
+  it('does not stop the replicas that serve, as the Recreate strategy would', () => {
+    const objects = pendingDeployment('web', typo);
+    const [web] = objects;
+    web.spec.strategy = { type: 'Recreate' };
+    expect(offered('correct-selector', objects).refused).toBeNull();
+    web.status.readyReplicas = 2;
+    expect(offered('correct-selector', objects).refused).toMatch(/stop its 2 Ready pods/);
   });
 
   it('refuses a pod that a partition keeps at its old revision', () =>
@@ -166,6 +176,40 @@ describe('recreating a pod', () => {
     expect(offer([daemons, mounting, claim]).refused).toBeNull();
     claim.metadata.deletionTimestamp = ago(1);
     expect(offer([daemons, mounting, claim]).refused).toMatch(/data is being deleted/);
+  });
+
+  it('refuses a pod that owns its claim, as after a scale-down with whenScaled: Delete', () => {
+    const metadata = { ownerReferences: ownedBy(mounting) };
+    const claim = thing('v1', 'PersistentVolumeClaim', 'data', {
+      metadata,
+      status: { phase: 'Bound' },
+    });
+    expect(offer([daemons, mounting, claim]).refused).toMatch(/data belongs to the pod/);
+  });
+
+  it("takes an ephemeral volume's claim for the scratch space that it is", () => {
+    const scratch = {
+      ...mounting,
+      spec: { ...mounting.spec, volumes: [{ name: 'tmp', ephemeral: {} }] },
+    };
+    const metadata = { ownerReferences: ownedBy(scratch) };
+    const claim = thing('v1', 'PersistentVolumeClaim', 'web-0-tmp', {
+      metadata,
+      status: { phase: 'Bound' },
+    });
+    expect(offer([daemons, scratch, claim]).refused).toBeNull();
+  });
+
+  it('refuses a Pending pod in which a container runs', () => {
+    const [owner] = outdated();
+    const status = waiting('ErrImagePull', 'not found');
+    const labels = { 'controller-revision-hash': 'old' };
+    const half = () => [owner, placed('web-0', 'a', { owner, labels, status })];
+    expect(offer(half()).refused).toBeNull();
+    status.containerStatuses.push({ name: 'istio-proxy', ready: true, state: { running: {} } });
+    expect(offer(half()).refused).toBeNull();
+    status.containerStatuses.push({ name: 'database', ready: true, state: { running: {} } });
+    expect(offer(half()).refused).toMatch(/Container database is running/);
   });
 
   it('refuses on a live cluster whose claims cannot be read', () => {

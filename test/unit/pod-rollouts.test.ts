@@ -19,6 +19,7 @@ describe('a stalled rollout', () => {
     spec,
     observedGeneration = 1,
     status = crashing(),
+    current,
   } = {}) {
     const conditions = [
       {
@@ -35,7 +36,7 @@ describe('a stalled rollout', () => {
       { observedGeneration, replicas: 3, updatedReplicas: 1, readyReplicas: 2, conditions },
       options,
     );
-    const owner = replicaSet(web, 10, { replicas: 1 });
+    const owner = replicaSet(web, 10, { replicas: 1, ...current });
     const before = podTemplate('web', { ...options, image: 'web:1' });
     return [
       nodeA,
@@ -74,6 +75,14 @@ describe('a stalled rollout', () => {
     const dead = { ...nodeA, status: { conditions: [{ type: 'Ready', status: 'Unknown' }] } };
     const finding = findingIn([dead, rollout().slice(1)]);
     expect(offerIn(finding, 'roll-back').refused).toMatch(/not the new revision/);
+  });
+
+  it('says when pods that serve would go, and refuses to stop them all at once', () => {
+    const mostlyUp = { old: {}, current: { replicas: 3, readyReplicas: 2 } };
+    expect(offer(mostlyUp).plan.effect).toMatch(/replaces 2 Ready pods of revision 10/);
+    expect(offer({ ...mostlyUp, spec: { strategy: { type: 'Recreate' } } }).refused).toMatch(
+      /stop its 2 Ready pods/,
+    );
   });
 
   it('does not go back to what fails too, over a fresh edit, or to nothing', () => {

@@ -1,5 +1,6 @@
 import { describe, expect, it, vi } from 'vitest';
-import { findingsIn, findingsOn, offerOf, snapshotOf } from '../support/diagnose.ts';
+import { ago, findingsIn, findingsOn, offerOf, snapshotOf } from '../support/diagnose.ts';
+import { ownedBy, thing } from '../support/pods.ts';
 import { app, ARCH, failing, machine, pool, running } from '../support/provisioning.ts';
 
 const changesOf = (offer) => offer.plan.writes[0].changes.map(({ path, to }) => [path.at(-1), to]);
@@ -53,6 +54,33 @@ describe('an image for another architecture', () => {
     const value = await [...probes.values()][0].run({ text });
     expect(text.mock.calls[0][0].path).toMatch(/\/log\?container=main&previous=true/);
     expect(findingsOn(probing({ value })).map(({ cause }) => cause)).toEqual(causes);
+  });
+
+  it('is not pinned in a DaemonSet that still serves other such nodes with its old image', () => {
+    const [workload, , ...pods] = app('cni', {
+      pods: [cannotExecute('arm-1'), running('amd-1'), running('arm-2')],
+    });
+    const daemons = { ...workload, kind: 'DaemonSet' };
+    for (const { metadata } of pods) metadata.ownerReferences = ownedBy(daemons);
+    const [stuck, other, old] = pods;
+    old.spec.containers[0].image = 'registry.example.com/cni:1';
+    const nodes = [arm, amd, machine('arm-2', { labels: { [ARCH]: 'arm64' } })];
+
+    expect(pin([nodes, daemons, stuck, other]).refused).toBeNull();
+    expect(pin([nodes, daemons, pods]).refused).toMatch(/still works on arm-2/);
+  });
+
+  it('is not pinned where that would delete the pod that keeps a deleted claim', () => {
+    const volumes = [{ name: 'data', persistentVolumeClaim: { claimName: 'data' } }];
+    const [workload, , stuck] = app('db', { spec: { volumes }, pods: [cannotExecute('arm-1')] });
+    const set = { ...workload, kind: 'StatefulSet' };
+    stuck.metadata.ownerReferences = ownedBy(set);
+    const claim = thing('v1', 'PersistentVolumeClaim', 'data', { status: { phase: 'Bound' } });
+    const objects = [arm, amd, pool(), set, stuck, claim];
+
+    expect(pin(objects).refused).toBeNull();
+    claim.metadata.deletionTimestamp = ago(1);
+    expect(pin(objects).refused).toMatch(/data is being deleted/);
   });
 
   it('counts on a pool that can make the right node', () => {

@@ -57,6 +57,12 @@ describe('raise-pool-limit', () => {
       {},
       /Argo CD/,
     ],
+    [
+      'a limit set far below what is in use',
+      atLimit({ limits: { cpu: 1 } }),
+      {},
+      /lowered on purpose/,
+    ],
     ['a fourth raise', atLimit(), { runs: 3 }, /keeps growing/],
     ['too little for a machine', atLimit(), { input: 'cpu=7' }, /no room/],
     ['a lower limit', atLimit(), { input: 'cpu=2' }, /no more than/],

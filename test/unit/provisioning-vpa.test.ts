@@ -45,6 +45,16 @@ describe('a VerticalPodAutoscaler', () => {
     expect(offer.input.value).toBe('memory=8Gi');
   });
 
+  it('is capped below what a replica runs with only by a typed figure, and with a warning', () => {
+    const beside = (memory, spare = '15Gi') => [
+      machine('node-2', { memory: spare }),
+      inflated({}, [resizedTo(huge), { ...resizedTo({ memory }), ...running('node-1') }]),
+    ];
+    expect(cap(beside('12Gi')).input.value).toBe('memory=12Gi');
+    expect(cap(beside('12Gi'), '8Gi').plan.effect).toMatch(/api-7d9f8-1 runs with 12Gi of memory/);
+    expect(cap(beside('14Gi', '10Gi')).refused).toMatch(/runs with 14Gi of memory/);
+  });
+
   it("keeps the wildcard policy's settings in the container's own", () => {
     const wildcard = {
       containerName: '*',

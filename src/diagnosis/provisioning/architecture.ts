@@ -16,7 +16,7 @@ const CANNOT_EXECUTE = 255;
 /** Nearly every image has this build. */
 const COMMON_ARCH = 'amd64';
 
-function archOf(node: Node | undefined): string | undefined {
+export function archOf(node: Node | undefined): string | undefined {
   return node?.metadata.labels[ARCH] ?? node?.status.nodeInfo.architecture;
 }
 

@@ -1,16 +1,13 @@
 import { namesOf } from '../../cluster/objects/object.ts';
 import { isFinished, Pods } from '../../cluster/objects/pod.ts';
-import { Claims, Volumes } from '../../cluster/objects/storage.ts';
-import { usersOf } from '../../diagnosis/deletions/claim-users.ts';
+import { Claims } from '../../cluster/objects/storage.ts';
+import { claimNamesOf, usersOf } from '../../diagnosis/deletions/claim-users.ts';
 import { listed, plural } from '../../text/phrases.ts';
+import { optOutAmong } from '../opt-out.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { deletion } from '../writes/delete.ts';
 import { batchOf } from './batch.ts';
-
-const FATE_OF_DATA: Record<string, string> = {
-  Delete: 'its volume and the data on it will be deleted',
-  Retain: 'its volume and the data on it are kept',
-};
+import { fateOfData } from './losses.ts';
 
 export const deleteFinishedPod: Remedy = {
   id: 'delete-finished-pod',
@@ -32,8 +29,17 @@ export const deleteFinishedPod: Remedy = {
     if (running.length > 0) {
       return refuse(`The claim is also in use by ${listed(namesOf(running))}, so it would stay.`);
     }
-    const policy = snapshot.get(Volumes, claim.spec.volumeName)?.spec.persistentVolumeReclaimPolicy;
-    const data = FATE_OF_DATA[policy ?? ''] ?? 'its data may be deleted with it';
+    const others = [...new Set(pods.flatMap(claimNamesOf))]
+      .flatMap((each) => snapshot.get(Claims, each, namespace) ?? [])
+      .filter((each) => each !== claim && each.metadata.deletionTimestamp);
+    const claims = [claim, ...others];
+    const optOut = optOutAmong(claims, snapshot);
+    if (optOut) return refuse(optOut);
+
+    const alsoFreed = others.map(
+      (other) =>
+        ` Claim ${other.metadata.name} is being deleted too: once it is free, ${fateOfData([other], snapshot)}.`,
+    );
     const left = holders.length - pods.length;
     const when =
       left > 0
@@ -41,8 +47,11 @@ export const deleteFinishedPod: Remedy = {
         : '';
     return {
       title: `Delete finished ${pods.length > 1 ? 'pods' : 'pod'} ${listed(namesOf(pods))}`,
-      effect: `Claim ${name} will then go${when}, and ${data}. The pods' logs are lost.`,
-      attest: `Claim ${name} was meant to be deleted.`,
+      effect: `Claim ${name} will then go${when}, and ${fateOfData([claim], snapshot)}.${alsoFreed.join('')} The pods' logs are lost.`,
+      attest:
+        others.length > 0
+          ? `Claims ${listed(namesOf(claims))} were meant to be deleted.`
+          : `Claim ${name} was meant to be deleted.`,
       writes: pods.map((pod) => deletion(pod, snapshot)),
     };
   },

@@ -1,3 +1,4 @@
+import { Nodes } from '../../cluster/objects/node.ts';
 import { controllerOf, isTrue, type KubeObject, namesOf } from '../../cluster/objects/object.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
 import { Attachments, Claims, Volumes } from '../../cluster/objects/storage.ts';
@@ -5,6 +6,7 @@ import { Deployments, Jobs, StatefulSets } from '../../cluster/objects/workloads
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { attachmentsOf } from '../../diagnosis/deletions/attachments.ts';
 import { usersOf } from '../../diagnosis/deletions/claim-users.ts';
+import { isUnreachable } from '../../diagnosis/deletions/dead-node.ts';
 import { likelyControllerOf } from '../../diagnosis/deletions/finalizer-controller.ts';
 import {
   CLAIM_PROTECTION,
@@ -14,6 +16,7 @@ import {
   VOLUME_PROTECTION,
 } from '../../diagnosis/deletions/known-finalizers.ts';
 import { claimOf } from '../../diagnosis/deletions/storage.ts';
+import { podsToEvict } from '../../diagnosis/drains/remaining.ts';
 import { lastSeen, latestWarning } from '../../diagnosis/indexes.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { listed } from '../../text/phrases.ts';
@@ -52,6 +55,15 @@ const jobStillCounts: Guard = (pod, snapshot) => {
     : undefined;
 };
 
+/** Kubernetes force-deletes the pods of a Node that has gone, whatever their budgets say. */
+const nodeInUse: Guard = ({ kind, metadata: { name } }, snapshot) => {
+  const node = kind === Nodes.kind ? snapshot.get(Nodes, name) : undefined;
+  const pods = node && !isUnreachable(node) ? podsToEvict(node, snapshot) : [];
+  return pods.length > 0
+    ? `The kubelet of ${name} still reports, and ${listed(namesOf(pods))} would be deleted without a drain.`
+    : undefined;
+};
+
 /** Kubernetes' own finalizers that may go once what they wait for is known to be over. */
 const WHILE_NEEDED = new Map([
   [CLAIM_PROTECTION, claimInUse],
@@ -75,6 +87,8 @@ export function whyKept(
   }
   const guard = WHILE_NEEDED.get(finalizer);
   if (guard) return guard(object, snapshot);
+  const inUse = nodeInUse(object, snapshot);
+  if (inUse) return inUse;
 
   const canSee = [Deployments, StatefulSets, Pods].every((kind) => snapshot.sees(kind));
   if (snapshot.origin === 'live' && !canSee) {

@@ -1,15 +1,14 @@
 import { CONTROL_PLANE_LABEL, MASTER_LABEL, type Node, Nodes } from '../../cluster/objects/node.ts';
-import { isReady, refOf } from '../../cluster/objects/object.ts';
+import { isReady } from '../../cluster/objects/object.ts';
 import { isFinished, type Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { attachmentsOn } from '../../diagnosis/deletions/attachments.ts';
 import { isOutOfService, OUT_OF_SERVICE } from '../../diagnosis/deletions/dead-node.ts';
 import { podsOn } from '../../diagnosis/indexes.ts';
-import { isMarked } from '../../diagnosis/marks.ts';
 import { isOlder } from '../../diagnosis/versions.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { plural } from '../../text/phrases.ts';
-import { OPT_OUT_ANNOTATION } from '../guards.ts';
+import { optOutAmong } from '../opt-out.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { isAtOneOf } from '../temporary.ts';
 import { patch } from '../writes/patch.ts';
@@ -32,11 +31,8 @@ function objection(node: Node, pods: readonly Pod[], snapshot: Snapshot): string
   if (versions.every((version) => isOlder(version, FIRST_RELEASE))) {
     return 'Kubernetes before 1.26 does not act on the taint by default.';
   }
-  const optedOut = pods.find((pod) => isMarked(pod, OPT_OUT_ANNOTATION, snapshot));
-  return (
-    optedOut &&
-    `The taint would remove ${refOf(optedOut)}, which opts out with ${OPT_OUT_ANNOTATION}.`
-  );
+  const optOut = optOutAmong(pods, snapshot);
+  return optOut && `The taint would remove every pod there. ${optOut}`;
 }
 
 export const outOfService: Remedy = {

@@ -6,6 +6,7 @@ import { refuse, type Remedy } from '../remedy.ts';
 import { patch } from '../writes/patch.ts';
 import { batchOf } from './batch.ts';
 import { whyKept } from './finalizer-guards.ts';
+import { lossesWith } from './losses.ts';
 
 function isHeld({ metadata }: KubeObject, finalizer: string): boolean {
   return metadata.deletionTimestamp !== undefined && metadata.finalizers.includes(finalizer);
@@ -50,7 +51,7 @@ export const removeFinalizer: Remedy = {
     const rest = left > 0 ? ` It stays on ${plural(left, 'other object')}.` : '';
     return {
       title: `Remove finalizer ${finalizer} from ${object.kind} ${listed(namesOf(objects))}`,
-      effect: `${outcomeFor(object, finalizer)} The clean-up behind ${finalizer} never runs, so anything that it would have removed is left behind.${rest}`,
+      effect: `${outcomeFor(object, finalizer)}${lossesWith(objects, snapshot)} The clean-up behind ${finalizer} never runs, so anything that only it would have removed is left behind.${rest}`,
       attest: `I know what ${finalizer} cleans up, and that is done or not needed.`,
       writes: objects.map((each) =>
         patch(each, snapshot, {

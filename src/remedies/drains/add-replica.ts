@@ -10,6 +10,7 @@ import { operatorOf } from '../../diagnosis/drains/keeper.ts';
 import { placeCopies } from '../../diagnosis/drains/replacements.ts';
 import { autoscalerOf } from '../../diagnosis/drains/spent-budget.ts';
 import { listed, plural } from '../../text/phrases.ts';
+import { optOutAmong } from '../opt-out.ts';
 import { type Refusal, refuse, type Remedy } from '../remedy.ts';
 import { isAtOneOf } from '../temporary.ts';
 import { type Patch, patch } from '../writes/patch.ts';
@@ -100,7 +101,9 @@ function refusalToScale(workload: Workload, pod: Pod, snapshot: Snapshot): Refus
   if (snapshot.origin === 'live' && !snapshot.sees(HorizontalAutoscalers, namespace)) {
     return refuse(`Autoscalers cannot be read, and one might scale ${name} back at once.`);
   }
-  return undefined;
+  // With an autoscaler, the workload is not what is written to.
+  const optOut = optOutAmong([workload], snapshot);
+  return optOut ? refuse(optOut) : undefined;
 }
 
 /** Each eviction but the last must be made good by a replacement, so those need room too. */

@@ -15,8 +15,8 @@ export const allowDisruption: Remedy = {
     const { name, namespace } = link.object.metadata;
     const pod = snapshot.get(Pods, name, namespace);
     if (!pod) return undefined;
-    if (!controllerOf(pod))
-      return refuse(`${name} has no controller, so nothing would recreate it.`);
+    const controller = controllerOf(pod);
+    if (!controller) return refuse(`${name} has no controller, so nothing would recreate it.`);
     const eviction = evictionOf(pod, snapshot);
     if (!eviction.allowed) {
       return refuse(`Budget ${eviction.budgets[0].metadata.name} would still refuse the eviction.`);
@@ -24,7 +24,10 @@ export const allowDisruption: Remedy = {
 
     return {
       title: `Remove do-not-disrupt from ${name}`,
-      effect: 'Karpenter will evict the pod, and its controller will start a new one elsewhere.',
+      effect:
+        controller.kind === 'Job'
+          ? `Karpenter will evict the pod. That counts against backoffLimit, and can fail Job ${controller.name} for good.`
+          : 'Karpenter will evict the pod, and its controller will start a new one elsewhere.',
       attest: `The work in progress in ${name} may be lost.`,
       writes: [
         patch(pod, snapshot, { path: ['metadata', 'annotations', DO_NOT_DISRUPT], to: undefined }),

@@ -4,6 +4,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { keeperOf } from '../../diagnosis/drains/keeper.ts';
 import { isMarked } from '../../diagnosis/marks.ts';
 import { workloadOf } from '../../diagnosis/owners.ts';
+import { optOutAmong } from '../opt-out.ts';
 import { type Refusal, refuse } from '../remedy.ts';
 import type { Blockage } from './blockage.ts';
 
@@ -27,8 +28,19 @@ function quorumSystemOf(pod: Pod): string | undefined {
   return pod.spec.containers.map(({ image = '' }) => QUORUM_SYSTEM.exec(image)?.[1]).find(Boolean);
 }
 
-/** Refuses a change after which as few as `left` pods might be healthy, where they may be voters. */
-export function refusalForQuorum(
+/** Refuses to loosen a budget so that as few as `left` of its pods might be healthy. */
+export function refusalToLoosen(
+  blockage: Blockage,
+  left: number,
+  snapshot: Snapshot,
+): Refusal | undefined {
+  // Where an opt-out could be hidden, so could the mark of a quorum.
+  const optOut = optOutAmong(blockage.members, snapshot);
+  if (optOut) return refuse(optOut);
+  return refusalForOperator(blockage) ?? refusalForQuorum(blockage, left, snapshot);
+}
+
+function refusalForQuorum(
   { budget, members, tally }: Blockage,
   left: number,
   snapshot: Snapshot,

@@ -4,7 +4,7 @@ import { refuse, type Remedy } from '../remedy.ts';
 import { patch } from '../writes/patch.ts';
 import { blockageIn, RESTORED, untilDrained } from './blockage.ts';
 import { temporaryBudgetChange } from './budget-change.ts';
-import { refusalForOperator, refusalForQuorum } from './budget-guards.ts';
+import { refusalToLoosen } from './budget-guards.ts';
 
 export const ALWAYS_ALLOW = { path: ['spec', 'unhealthyPodEvictionPolicy'], to: 'AlwaysAllow' };
 
@@ -20,8 +20,7 @@ export const evictUnhealthy: Remedy = {
     if (!blockage || blockage.unready.length === 0) return undefined;
     const { budget, tally, ready, unready } = blockage;
     // An unready member of a quorum may be catching up, and still count as a voter.
-    const refusal =
-      refusalForOperator(blockage) ?? refusalForQuorum(blockage, tally.healthy, snapshot);
+    const refusal = refusalToLoosen(blockage, tally.healthy, snapshot);
     if (refusal) return refusal;
     if (ready.length > 0) {
       return refuse(`The budget would still hold the drain, for ${listed(namesOf(ready))}.`);

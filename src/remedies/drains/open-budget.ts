@@ -2,7 +2,7 @@ import type { Remedy } from '../remedy.ts';
 import { patch } from '../writes/patch.ts';
 import { blockageIn, RESTORED, untilDrained } from './blockage.ts';
 import { temporaryBudgetChange } from './budget-change.ts';
-import { refusalForOperator, refusalForQuorum } from './budget-guards.ts';
+import { refusalToLoosen } from './budget-guards.ts';
 import { ALWAYS_ALLOW } from './evict-unhealthy.ts';
 import { outlook, replaceable } from './outlook.ts';
 
@@ -17,7 +17,7 @@ export const openBudget: Remedy = {
     const blockage = blockageIn(situation);
     // Healthy pods are all that an open budget lets go; for the others there is a gentler remedy.
     if (!blockage || blockage.ready.length === 0) return undefined;
-    const refusal = refusalForOperator(blockage) ?? refusalForQuorum(blockage, 0, snapshot);
+    const refusal = refusalToLoosen(blockage, 0, snapshot);
     if (refusal) return refusal;
 
     const { budget, tally, ready, unready } = blockage;

@@ -2,7 +2,7 @@ import { refuse, type Remedy } from '../remedy.ts';
 import { patch } from '../writes/patch.ts';
 import { blockageIn, RESTORED, untilDrained } from './blockage.ts';
 import { temporaryBudgetChange } from './budget-change.ts';
-import { refusalForOperator, refusalForQuorum } from './budget-guards.ts';
+import { refusalToLoosen } from './budget-guards.ts';
 import { outlook, replaceable } from './outlook.ts';
 
 export const relaxBudget: Remedy = {
@@ -22,7 +22,7 @@ export const relaxBudget: Remedy = {
     const replaced = replaceable(blockage, snapshot);
     const slack = ready.length === 0 ? 0 : Math.max(1, ready.length - replaced);
     const left = tally.healthy - slack;
-    const refusal = refusalForOperator(blockage) ?? refusalForQuorum(blockage, left, snapshot);
+    const refusal = refusalToLoosen(blockage, left, snapshot);
     if (refusal) return refusal;
     if (left < 1) {
       return refuse('No healthy replica would be left. Only opening the budget fully allows that.');

@@ -12,10 +12,9 @@ import {
   liveEtcdOf,
   orphansOf,
 } from '../../diagnosis/machines/etcd.ts';
-import { clusterOf, controlPlaneMachines, isJoining } from '../../diagnosis/machines/relations.ts';
-import { isMarked } from '../../diagnosis/marks.ts';
+import { controlPlaneMachines, isJoining } from '../../diagnosis/machines/relations.ts';
 import { formatDuration, MINUTE } from '../../text/duration.ts';
-import { OPT_OUT_ANNOTATION } from '../guards.ts';
+import { optOutAmong } from '../opt-out.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { objectionToRemoval } from '../writes/etcd-member.ts';
 import { targetOf } from '../writes/write.ts';
@@ -57,13 +56,9 @@ export const removeEtcdMember: Remedy = {
   plan({ link, snapshot }) {
     if (link.object.kind !== ControlPlanes.kind) return undefined;
     const controlPlane = link.object as ControlPlane;
-    // The write's target is only the pod that runs etcdctl, so the common guard does not see these.
-    const owners = [controlPlane, clusterOf(controlPlane, snapshot)];
-    if (owners.some((owner) => owner && isMarked(owner, OPT_OUT_ANNOTATION, snapshot))) {
-      return refuse(
-        `The cluster, its control plane or their namespace opts out with ${OPT_OUT_ANNOTATION}.`,
-      );
-    }
+    // The write's target is only the pod that runs etcdctl, so the common guard does not see this.
+    const optOut = optOutAmong([controlPlane], snapshot);
+    if (optOut) return refuse(optOut);
     const live = liveEtcdOf(controlPlane, snapshot);
     if (!live.state) return refuse(`The members cannot be checked: ${live.problem}.`);
     const { state, pod, workload } = live;

@@ -3,11 +3,13 @@ import {
   addressPoolKinds,
   Clusters,
   ControlPlanes,
+  type Machine,
   MachineDeployments,
   Machines,
   MachineSets,
   VSphereVMs,
 } from '../../cluster/objects/cluster-api.ts';
+import type { KubeObject } from '../../cluster/objects/object.ts';
 import { otherKind } from '../../cluster/objects/other.ts';
 import { isPausedBySpec, PAUSED_ANNOTATION } from '../../diagnosis/machines/pause.ts';
 import { clusterOf, machinesAround } from '../../diagnosis/machines/relations.ts';
@@ -21,9 +23,18 @@ const MOVE_ANNOTATIONS = ['delete-for-move', 'block-move'].map(
 );
 const VSphereMachines = otherKind(VSphereVMs.group, 'VSphereMachine');
 
+function effectOn({ kind, metadata }: KubeObject, machines: readonly Machine[]): string {
+  if (kind !== Clusters.kind)
+    return `Its controller acts on it again${metadata.deletionTimestamp ? ', and deletes what it stands for' : ''}.`;
+  if (metadata.deletionTimestamp)
+    return `The Cluster has been deleted, so the whole cluster is destroyed, with its ${plural(machines.length, 'Machine')}.`;
+  const deleting = machines.filter((machine) => machine.metadata.deletionTimestamp).length;
+  return `Everything that was held back goes ahead: ${plural(deleting, 'Machine deletion')}, and any rollout or remediation.`;
+}
+
 export const resume: Remedy = {
   id: 'resume',
-  risk: 'medium',
+  risk: 'high',
   title: 'Resume the paused object',
   needs: [
     Clusters,
@@ -55,16 +66,14 @@ export const resume: Remedy = {
         ? [{ path: ['metadata', 'annotations', PAUSED_ANNOTATION], to: undefined }]
         : []),
     ];
-    const deleting = machines.filter(({ metadata }) => metadata.deletionTimestamp).length;
-    const effect =
-      object.kind === 'Cluster'
-        ? `Everything that was held back goes ahead: ${plural(deleting, 'Machine deletion')}, and any rollout or remediation.`
-        : `Its controller acts on it again${object.metadata.deletionTimestamp ? ', and deletes what it stands for' : ''}.`;
+    const name = `${object.kind} ${object.metadata.name}`;
     return {
-      title: `Resume ${object.kind} ${object.metadata.name}`,
-      effect: `${effect} Make sure that no move, restore or maintenance needs the pause.`,
+      title: `Resume ${name}`,
+      effect: effectOn(object, machines),
+      // clusterctl move marks nothing while it copies, and a restored copy is not marked at all.
+      attest: `Whoever paused ${name} no longer needs it paused, and no other management cluster holds a copy of it.`,
       writes: [patch(object, snapshot, ...changes)],
-      irreversible: deleting > 0,
+      irreversible: true,
       clearsWithinMs: 15 * MINUTE,
     };
   },

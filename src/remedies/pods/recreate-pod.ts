@@ -1,14 +1,16 @@
 import { controllerOf } from '../../cluster/objects/object.ts';
 import { type Pod, Pods } from '../../cluster/objects/pod.ts';
-import { Claims } from '../../cluster/objects/storage.ts';
 import type { Workload } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
-import { claimNamesOf } from '../../diagnosis/deletions/claim-users.ts';
 import { ownerOf } from '../../diagnosis/owners.ts';
+import { containerOf, statusesOf } from '../../diagnosis/pods/containers.ts';
 import { type Refusal, refuse, type Remedy, type Situation } from '../remedy.ts';
 import { deletion } from '../writes/delete.ts';
+import { refusalForClaims } from './claims-at-stake.ts';
 import { fitWith, podBehind, willFit } from './stuck-pod.ts';
 import { isBelowPartition } from './template.ts';
+
+const MESH_PROXIES = new Set(['istio-proxy', 'linkerd-proxy']);
 
 /** Faults of one try on one node. For any other, the same template makes the same stuck pod. */
 function isWorthAFreshTry({ link, chain }: Situation): boolean {
@@ -33,17 +35,17 @@ export function replacerOf(pod: Pod, snapshot: Snapshot): Workload | Refusal {
     );
   if (owner.kind === 'Job')
     return refuse("A deleted pod counts against its Job's backoffLimit, and could fail the Job.");
-  const claims = claimNamesOf(pod).map((name) =>
-    snapshot.get(Claims, name, pod.metadata.namespace),
-  );
-  const deleted = claims.find((claim) => claim?.metadata.deletionTimestamp);
-  if (deleted)
-    return refuse(
-      `Claim ${deleted.metadata.name} is being deleted, and its data may go with the last pod that uses it.`,
-    );
-  if (snapshot.origin === 'live' && claims.length > 0 && !snapshot.sees(Claims))
-    return refuse('Claims cannot be read, so whether its data would be kept is unknown.');
-  return owner;
+  return refusalForClaims(pod, snapshot) ?? owner;
+}
+
+/** A pod is Pending until its last container starts, so it may be restoring data, or even serving. */
+function containerAtWork(pod: Pod): string | undefined {
+  return statusesOf(pod).find((status) => {
+    const { name, state } = status;
+    const isSidecar =
+      containerOf(pod, status)?.restartPolicy === 'Always' || MESH_PROXIES.has(name);
+    return state && !state.waiting && !state.terminated && !isSidecar;
+  })?.name;
 }
 
 export const recreatePod: Remedy = {
@@ -61,12 +63,14 @@ export const recreatePod: Remedy = {
 
     const owner = replacerOf(pod, snapshot);
     if ('refused' in owner) return owner;
+    const atWork = containerAtWork(pod);
+    if (atWork) return refuse(`Container ${atWork} is running, and its work would be cut short.`);
     if (!outdated && earlierRuns > 0)
       return refuse('A fresh pod was tried, and stuck in the same way.');
 
     const { name } = pod.metadata;
     const from = outdated ? 'its newer template' : 'the same template';
-    let effect = `${owner.kind} ${owner.metadata.name} makes a new pod from ${from}. This one never started, and its claims are kept.`;
+    let effect = `${owner.kind} ${owner.metadata.name} makes a new pod from ${from}. This one is doing no work, and its persistent claims are kept.`;
     if (!pod.spec.nodeName) {
       // Admission and volumeClaimTemplates add to what the template says.
       const template = owner.spec.template.spec;

@@ -8,6 +8,7 @@ import { listed, plural } from '../../text/phrases.ts';
 import { refuse, type Remedy } from '../remedy.ts';
 import { targetOf } from '../writes/write.ts';
 import { fitWith } from './stuck-pod.ts';
+import { refusalForOutage } from './template.ts';
 
 const NO_FAULT_OF_THE_POD = new Set([
   'pod-limit-reached',
@@ -77,6 +78,14 @@ export const rollBack: Remedy = {
     const good = serving ?? earlier[0];
     if (!serving && isAsStuck(good, chain))
       return refuse(`Revision ${revisionOf(good)} asks for the same, and would be just as stuck.`);
+    const { readyReplicas: ready = 0 } = current.status;
+    const outage = refusalForOutage(deployment, ready);
+    if (outage) return outage;
+
+    const cost =
+      ready > 0
+        ? ` It replaces ${plural(ready, 'Ready pod')} of revision ${revisionOf(current)}.`
+        : '';
     const images = imagesOf(good).filter((image) => !imagesOf(current).includes(image));
     const evidence = serving
       ? `That revision still has ${plural(serving.status.readyReplicas ?? 0, 'Ready pod')}.`
@@ -84,7 +93,7 @@ export const rollBack: Remedy = {
     return {
       title: `Roll ${name} back from revision ${revisionOf(current)} to ${revisionOf(good)}`,
       effect:
-        `${evidence} The whole pod template goes back${images.length > 0 ? `, with ${listed(images)}` : ''}. ` +
+        `${evidence}${cost} The whole pod template goes back${images.length > 0 ? `, with ${listed(images)}` : ''}. ` +
         'ConfigMaps, Secrets and database migrations do not.',
       writes: [
         {

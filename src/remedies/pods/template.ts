@@ -10,12 +10,14 @@ import {
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { workloadNameOf } from '../../diagnosis/owners.ts';
 import { MINUTE } from '../../text/duration.ts';
+import { plural } from '../../text/phrases.ts';
 import { type Refusal, refuse, type Remedy } from '../remedy.ts';
 import { deletion } from '../writes/delete.ts';
 import { applyChange, type Change } from '../writes/fields.ts';
 import { patch } from '../writes/patch.ts';
 import type { Write } from '../writes/registry.ts';
 import { targetOf } from '../writes/write.ts';
+import { refusalForClaims } from './claims-at-stake.ts';
 
 const EDITABLE = [Deployments, StatefulSets, DaemonSets];
 /** A running controller sees an edit within a second. */
@@ -32,6 +34,19 @@ export function isBelowPartition({ metadata }: Pod, { spec }: Workload): boolean
   return ordinal < (spec.updateStrategy.rollingUpdate.partition ?? 0);
 }
 
+/** Such a controller keeps a stuck pod, and remakes it unchanged until it has seen an edit. */
+function keepsStuckPod({ kind, spec }: Workload): boolean {
+  return kind === 'StatefulSet' || spec.updateStrategy.type === 'OnDelete';
+}
+
+/** Refuses a new template where no new pod would start until the `ready` ones had all stopped. */
+export function refusalForOutage({ metadata, spec }: Workload, ready = 0): Refusal | undefined {
+  if (spec.strategy.type !== 'Recreate' || ready === 0) return undefined;
+  return refuse(
+    `${metadata.name} uses the Recreate strategy, so this would first stop its ${plural(ready, 'Ready pod')}.`,
+  );
+}
+
 export function editableWorkloadOf(pod: Pod, snapshot: Snapshot): Workload | Refusal {
   if (!controllerOf(pod))
     return refuse('The pod has no controller, and its spec cannot be edited.');
@@ -44,7 +59,10 @@ export function editableWorkloadOf(pod: Pod, snapshot: Snapshot): Workload | Ref
   if (workload.spec.paused) return refuse(`${name} is paused, so an edit would not roll out.`);
   if (isBelowPartition(pod, workload))
     return refuse(`The pod is below the partition of ${name}, so an edit would not reach it.`);
-  return workload;
+  const refusal = keepsStuckPod(workload)
+    ? refusalForClaims(pod, snapshot)
+    : refusalForOutage(workload, workload.status.readyReplicas);
+  return refusal ?? workload;
 }
 
 export interface TemplateEdit {
@@ -63,11 +81,10 @@ export function editTemplate(
   const sets = changes.map(({ path, to }) => ({ path: ['spec', 'template', 'spec', ...path], to }));
   const edit = patch(workload, snapshot, ...sets);
   const { name } = workload.metadata;
-  const isManual = workload.spec.updateStrategy.type === 'OnDelete';
-  if (workload.kind !== 'StatefulSet' && !isManual)
+  if (!keepsStuckPod(workload))
     return { writes: [edit], rollout: `Every pod of ${name} is replaced in a rollout.` };
 
-  // Such a controller keeps a stuck pod, and remakes it unchanged until it has seen the edit.
+  const isManual = workload.spec.updateStrategy.type === 'OnDelete';
   const target = targetOf(workload, snapshot);
   const others = isManual ? 'change only when they are deleted' : 'follow in a rollout';
   return {
@@ -76,7 +93,7 @@ export function editTemplate(
       { type: 'wait', target, until: 'observed', withinMs: OBSERVED_WITHIN_MS },
       deletion(pod, snapshot, { toRemake: true, unscheduled: !pod.spec.nodeName }),
     ],
-    rollout: `${pod.metadata.name} is then recreated, with its claims kept. The other pods of ${name} ${others}.`,
+    rollout: `${pod.metadata.name} is then recreated, with its persistent claims kept. The other pods of ${name} ${others}.`,
   };
 }
 

@@ -4,7 +4,7 @@ import { type VerticalAutoscaler, VerticalAutoscalers } from '../../cluster/obje
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { groupBy } from '../../diagnosis/indexes.ts';
 import { type Excess, inflationOf, policyFor, resized } from '../../diagnosis/provisioning/vpa.ts';
-import { type Amounts, amountOf, CORE, formatAmount } from '../../diagnosis/quantity.ts';
+import { type Amounts, formatAmount } from '../../diagnosis/quantity.ts';
 import { nodesThatFit } from '../../diagnosis/scheduling/fit.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { listed, plural } from '../../text/phrases.ts';
@@ -17,38 +17,12 @@ import type { Wait } from '../writes/wait.ts';
 import { targetOf } from '../writes/write.ts';
 import { podBehind } from '../pods/stuck-pod.ts';
 import { amountsLine, editedAmounts } from '../typed-amounts.ts';
+import { candidatesFor, capOf, floorOf, requestsInUse } from './vpa-caps.ts';
 
 /** The recommender runs once a minute. */
 const NEW_TARGET_WITHIN_MS = 3 * MINUTE;
 /** Keeps the diff readable. The VPA's updater, or a second run, replaces the rest. */
 const MOST_PODS = 20;
-const MOST_HALVINGS = 10;
-
-/** A cap below what the owner asked for would trade a Pending pod for one that is OOM-killed. */
-function floorOf(vpa: VerticalAutoscaler, { container, resource, original = 0 }: Excess): number {
-  return Math.max(
-    original,
-    amountOf(resource, policyFor(vpa, container.name)?.minAllowed?.[resource]),
-  );
-}
-
-function capOf(vpa: VerticalAutoscaler, { container, resource }: Excess): number {
-  return amountOf(resource, policyFor(vpa, container.name)?.maxAllowed?.[resource]) || Infinity;
-}
-
-/** From high to low, in powers of two, so that the plan stays the same while free room wavers. */
-function candidatesFor(vpa: VerticalAutoscaler, excesses: readonly Excess[]): Amounts[] {
-  return Array.from({ length: MOST_HALVINGS }, (_, halvings) =>
-    Object.fromEntries(
-      excesses.map((excess) => {
-        const unit = excess.resource === 'cpu' ? CORE : 1;
-        const step = unit * 2 ** (Math.floor(Math.log2(excess.largest / unit)) - halvings);
-        const cap = Math.min(capOf(vpa, excess), Math.max(floorOf(vpa, excess), Math.ceil(step)));
-        return [excess.resource, cap];
-      }),
-    ),
-  );
-}
 
 /** The edit goes into the container's own policy, which must inherit what the wildcard said. */
 function policyEdits(
@@ -125,7 +99,8 @@ export const capVpa: Remedy = {
           snapshot,
         ),
       );
-    const candidates = candidatesFor(vpa, excesses);
+    const inUse = requestsInUse(pod, excesses, snapshot);
+    const candidates = [inUse, []].flatMap((kept) => candidatesFor(vpa, excesses, kept));
     const proposed = candidates.find((caps) => homes(caps).length > 0) ?? candidates.at(-1) ?? {};
     const input = {
       label: 'The most that it may request (maxAllowed)',
@@ -146,6 +121,15 @@ export const capVpa: Remedy = {
     if (nodes.length === 0)
       return refuse(`With ${amountsLine(caps)} the pod would still fit no node.`, input);
 
+    const edits = policyEdits(vpa, excesses, caps);
+    const cut =
+      edits.length > 0 && inUse.find(({ resource, amount }) => amount > (caps[resource] ?? 0));
+    const warning = cut
+      ? `${cut.replica} runs with ${formatAmount(cut.resource, cut.amount)} of ${cut.resource}, and the cap would cut that too. `
+      : '';
+    if (cut && !situation.input?.trim())
+      return refuse(`${warning}Only its owner can say whether less would do.`, input);
+
     const isAlike = (other: Pod): boolean =>
       other.kind === 'Pod' &&
       !other.spec.nodeName &&
@@ -153,12 +137,11 @@ export const capVpa: Remedy = {
     const pods = [...new Set([pod, ...(stuck as readonly Pod[]).filter(isAlike)])]
       .sort((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1))
       .slice(0, MOST_PODS);
-    const edits = policyEdits(vpa, excesses, caps);
     const capping =
       edits.length > 0 ? `Cap ${vpa.metadata.name} at` : `Let ${vpa.metadata.name} settle at`;
     return {
       title: `${capping} ${amountsLine(caps)}, then recreate ${plural(pods.length, 'Pending pod')}`,
-      effect: `Nothing is deleted until the new target shows. One such pod fits ${listed(nodes)}. If it really needs more than the cap, it may be throttled or OOM-killed.`,
+      effect: `${warning}Nothing is deleted until the new target shows. One such pod fits ${listed(nodes)}. If it really needs more than the cap, it may be throttled or OOM-killed.`,
       input,
       writes: [
         ...(edits.length > 0 ? [patch(vpa, snapshot, ...edits)] : []),

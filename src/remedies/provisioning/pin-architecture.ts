@@ -1,6 +1,8 @@
-import { namesOf } from '../../cluster/objects/object.ts';
+import { Nodes } from '../../cluster/objects/node.ts';
+import { isReady, namesOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
-import { buildsOf, mismatchOf } from '../../diagnosis/provisioning/architecture.ts';
+import { podsOf } from '../../diagnosis/pods/workloads.ts';
+import { archOf, buildsOf, mismatchOf } from '../../diagnosis/provisioning/architecture.ts';
 import { poolsFor } from '../../diagnosis/provisioning/pools.ts';
 import { alternativesOf, ARCH } from '../../diagnosis/provisioning/requirements.ts';
 import { nodesThatFit } from '../../diagnosis/scheduling/fit.ts';
@@ -34,6 +36,16 @@ export const pinArchitecture: Remedy = {
     const edit = reselect(pod, { [ARCH]: arch }, snapshot);
     if ('refused' in edit) return edit;
     const { kind, metadata } = edit.workload;
+    // Halfway through a rollout, a network or storage agent still serves nodes with its old image.
+    const served = (kind === 'DaemonSet' ? podsOf(edit.workload, snapshot) : [])
+      .filter(isReady)
+      .flatMap(({ spec }) => snapshot.get(Nodes, spec.nodeName) ?? [])
+      .filter((node) => archOf(node) !== arch);
+    if (served.length > 0)
+      return refuse(
+        `${metadata.name} still works on ${listed(namesOf(served))}, and the pin would remove it from there.`,
+      );
+
     const outcome = (): string | undefined => {
       if (kind === 'DaemonSet') return `It will no longer run on ${mismatch.arch} nodes at all.`;
       const nodes = namesOf(

@@ -74,6 +74,13 @@ export const raisePoolLimit: Remedy = {
         `Its ${closed.resource} limit is 0, which is how a pool is switched off on purpose.`,
       );
 
+    // Launches side by side can overshoot a limit, but not by this much.
+    const lowered = short.find(({ used, limit }) => used > limit * MOST_GROWTH);
+    if (lowered)
+      return refuse(
+        `The pool uses more than twice its ${lowered.resource} limit, so that was probably lowered on purpose.`,
+      );
+
     const proposed = Object.fromEntries(
       short.map((budget) => [budget.resource, enoughFor(budget)]),
     );
