@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
 import {
   BARE,
   namespace,
@@ -125,6 +125,25 @@ it('takes in the whole backlog of a stalled watch that was busy a moment ago', a
   expect((await view()).names).toBe(['first', ...missed].sort().join());
 });
 
+it('admits that it cannot see when every slow listing expires before its end', async () => {
+  const { proxy, source, view, watching } = await watch();
+  await view();
+  await watching();
+  vi.useFakeTimers({ toFake: ['Date'], shouldAdvanceTime: true });
+  onTestFinished(() => void vi.useRealTimers());
+  const expireSlowly = () => (vi.setSystemTime(Date.now() + 20_000), refusal(410));
+  const isListing = (request) => isOfMaps(request) && !request.isWatch;
+  const relisted = proxy.rules.once(isListing, 'before');
+  proxy.rules.add(isListing, { before: expireSlowly });
+  proxy.expireWatches(isOfMaps);
+  await relisted;
+
+  const since = Date.now();
+  await view();
+  await source.confirm(since);
+  expect(await view()).toMatchObject({ complete: false });
+});
+
 it.each([
   ['forbidden', 403, /forbidden/],
   ['throttled for long', 429, /cannot be read/],
@@ -196,17 +215,41 @@ it('is blind while the API server is down, and current after its restart', async
   await shows('b');
 });
 
-it('pages a large kind, starts again when a page has expired, and trusts no stalled watch before a write', async () => {
-  const { proxy, source, add, view, watching } = await watch();
+describe('a large kind', () => {
   const names = Array.from({ length: 2100 }, (_, at) => `m${at}`);
-  for (let at = 0; at < names.length; at += 50)
-    await Promise.all(names.slice(at, at + 50).map(add));
-  proxy.rules.add(({ url }) => url.includes('continue='), { before: () => refusal(410) }, 1);
-  expect((await view()).names).toBe(names.toSorted().join());
+  const large = 'large';
 
-  await watching();
-  proxy.stallWatches();
-  await add('unseen');
-  const fresh = await freshSource(source, []);
-  expect((await view(Maps, fresh)).names).toContain('unseen');
+  beforeAll(async () => {
+    await cluster.client.apply(namespace(large));
+    const add = (name) => cluster.client.create(ref('v1', 'ConfigMap', `${large}/${name}`));
+    for (let at = 0; at < names.length; at += 50)
+      await Promise.all(names.slice(at, at + 50).map(add));
+  });
+
+  it('is paged, from the start again when a page has expired', async () => {
+    const { proxy, source } = await watch();
+    proxy.rules.add(({ url }) => url.includes('continue='), { before: () => refusal(410) }, 1);
+    const listed = await settle(source, (snapshot) => snapshot.list(Maps, large));
+    expect(listed.map(({ metadata }) => metadata.name)).toEqual(names.toSorted());
+  });
+
+  it('is not taken from a stalled watch before a write', async () => {
+    const { proxy, source, add, view, watching } = await watch();
+    await view();
+    await watching();
+    proxy.stallWatches();
+    await add('unseen');
+    expect((await view(Maps, await freshSource(source, []))).names).toBe('unseen');
+  });
+
+  it('is not taken from a watch that is alive but behind', async () => {
+    const { proxy, source, add, view, watching } = await watch();
+    await view();
+    await watching();
+    proxy.slowWatches(isOfMaps, 100);
+    await Promise.all(names.slice(0, 300).map(add));
+    await add('unseen');
+    await until(async () => (await view()).names);
+    expect((await view(Maps, await freshSource(source, []))).names).toContain('unseen');
+  });
 });

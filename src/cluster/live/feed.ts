@@ -74,6 +74,15 @@ export class Feed {
     }
   }
 
+  /** As `confirm`, but an event is no proof: a watch that has fallen behind delivers old ones. */
+  async renew(since: number): Promise<void> {
+    if (this.#attempt.startedAt < since) {
+      this.#currentAt = 0;
+      this.#attempt.interrupt.abort();
+    }
+    await this.confirm(since);
+  }
+
   stop(): void {
     this.#stopped.abort();
     this.#attempt.interrupt.abort();
@@ -82,11 +91,14 @@ export class Feed {
   async #run(): Promise<void> {
     for (let failures = 0; !this.#stopped.signal.aborted;) {
       const { startedAt: started } = (this.#attempt = newAttempt());
+      const before = this.reading;
       let pause: number;
       try {
         pause = await this.#listAndWatch(started);
       } catch (error) {
-        if (Date.now() - started > LONGEST_RETRY_MS) failures = 0;
+        // A listing that took long to fail is no sign of health.
+        const hasListed = this.reading !== before;
+        if (hasListed && Date.now() - started > LONGEST_RETRY_MS) failures = 0;
         pause = this.#failed(error, failures++);
       }
       if (!this.options.watch && pause > 0) break;

@@ -10,7 +10,7 @@ const RELIST_LIMIT = 2000;
 /**
  * A source for the moment before a write: everything is read from the API server again. Of a kind
  * too large for that, the namespaces and cluster-wide objects in `refs` are read again, and the rest
- * comes from the watch, once that is confirmed to be current.
+ * comes from the watch, once that has been reopened and has caught up.
  */
 export async function freshSource(
   watched: LiveSource,
@@ -23,7 +23,7 @@ export async function freshSource(
       const feed = feeds.get(kind.id);
       if (!feed || !isLarge(feed)) return undefined;
       return async (collection) => {
-        await feed.confirm(since);
+        await feed.renew(since);
         const { complete, table, problem } = feed.reading;
         if (!complete) throw new Error(problem);
         return readAgain(table.copy(), collection, refs);

@@ -53,7 +53,7 @@ export async function watchInto(table: Table, collection: Collection, watch: Wat
       if (type === 'DELETED') table.delete(name, namespace);
       else if (type !== 'BOOKMARK') keep(table, collection, object);
       if (type !== 'BOOKMARK') watch.onChange();
-      if (!hasBacklog) watch.onCurrent(Date.now());
+      if (!hasBacklog && !signal.aborted) watch.onCurrent(Date.now());
     }
   } finally {
     input.destroy();

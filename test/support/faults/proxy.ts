@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
+import { createInterface } from 'node:readline';
 import { buffer } from 'node:stream/consumers';
 
 /**
@@ -110,6 +111,17 @@ export async function startProxy(origin, { ca, rules = new Rules(), tag = {} } =
     resetWatches: each(({ outgoing }) => outgoing.destroy()),
     /** The connections stay open, and carry nothing more. */
     stallWatches: each(({ answer, outgoing }) => answer.unpipe(outgoing)),
+    /** The watches fall behind: each passes on one event at every interval. */
+    slowWatches: (matches, everyMs) =>
+      each(({ answer, outgoing }) => {
+        const lines = [];
+        answer.unpipe(outgoing);
+        createInterface({ input: answer })
+          .on('line', (line) => lines.push(line))
+          .on('error', () => {});
+        const timer = setInterval(() => lines[0] && outgoing.write(`${lines.shift()}\n`), everyMs);
+        outgoing.on('close', () => clearInterval(timer));
+      })(matches),
     /** Breaks the watches, and has the server seem to have forgotten where they were. */
     expireWatches: each(({ request, outgoing }) => {
       const [path] = request.url.split('?');
