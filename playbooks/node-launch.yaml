@@ -108,7 +108,7 @@ causes:
     why: >-
       NodePool {{ pool }} launched a machine{{ claim == null ? "" : " for NodeClaim " + claim }}, but
       it has not registered as a Node{{ attempts > 1 ? "; nor did " + plural(attempts - 1, "machine") + " before it" : "" }}.
-      The fault is in its boot, its network or its right to join.
+      {{ refusal == null ? "The fault is in its boot, its network or its right to join." : "Karpenter refuses it: " + refusal }}
     end: never joined
     for: 10m
     steps:
@@ -117,7 +117,7 @@ causes:
         evidence: '{{ providerID == null ? "" : providerID }}'
       - text: It registered as a Node
         check: 'false'
-        evidence: NodeNotFound
+        evidence: '{{ refusal == null ? "NodeNotFound" : refusal }}'
         command: kubectl get nodeclaims -l karpenter.sh/nodepool={{ pool }} -o wide
       - text: Read the machine's console output at the provider. Check its image, user data, route to the API server and node role
       - text: Once that is mended, wait. Karpenter replaces an unregistered claim after 15 minutes
@@ -147,6 +147,7 @@ causes:
       Karpenter {{ attempts > 1 ? "has made " + string(attempts) + " nodes for it in turn, and it was scheduled on none" : "made node " + node + " for it, but it does not fit there" }}.
       {{ tiny ? "Its requests are missing or tiny, so it gets the smallest machines, which system pods fill." : size(obstacles) > 0 ? "The node" : "The scheduler says: " + scheduler }}
       {{ tiny ? [] : obstacles }}{{ !tiny && size(obstacles) > 0 ? "." : "" }}
+      {{ daemons == [] ? "" : "Its DaemonSets alone take" }} {{ daemons }}{{ daemons == [] ? "" : ", which leaves too little." }}
     end: node does not fit
     for: 10m
     steps:

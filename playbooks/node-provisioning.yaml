@@ -146,11 +146,17 @@ causes:
 
   claims-come-to-nothing:
     why: >-
-      Karpenter meant it for {{ size(claims) == 1 ? "NodeClaim" : "NodeClaims" }} {{ claims }}, but no
-      node came of that, and nothing left in the cluster says why.
-    end: claim gone
+      Karpenter meant it for {{ size(claims) == 1 ? "NodeClaim" : "NodeClaims" }} {{ claims }}.
+      {{ obstacles != [] ? "Its node " + node :
+      seesClaims ? "No lasting node came of that, and nothing left in the cluster says why." :
+      "No NodeClaims are to be seen here, so whether a machine was launched and registered is unknown." }}
+      {{ obstacles }}{{ obstacles == [] ? "" : "." }}
+    end: '{{ seesClaims ? "claim gone" : "claim not seen" }}'
     for: 10m
     steps:
+      - text: Read the claims' conditions, or diagnose again with NodeClaims included
+        when: '!seesClaims'
+        command: kubectl get nodeclaims -o yaml
       - text: Read the Events tab in the Cloudfleet console, or Karpenter's log, for launch and registration errors
         command: kubectl get events -A --field-selector involvedObject.kind=NodeClaim
 

@@ -13,6 +13,7 @@ import {
   pool,
   readyClaim,
   refused,
+  running,
   systemNode,
 } from '../support/provisioning.ts';
 
@@ -246,7 +247,53 @@ it('claims that vanish without a trace are not taken for a limit or a pin', () =
     );
 });
 
+describe('claims that only the events name', () => {
+  it('are called gone only where NodeClaims can be seen', () => {
+    const none = { apiVersion: 'karpenter.sh/v1', kind: 'NodeClaimList' };
+    const objects = [waiting, nominated('general-a1')];
+    expect(findingIn([objects, none]).why).toContain('nothing left in the cluster says why');
+    expect(findingIn(objects).why).toMatch(/general-a1\. No NodeClaims are to be seen.*unknown\.$/);
+  });
+
+  it('are followed to the node that an event names', () => {
+    const taints = [{ key: 'agent', effect: 'NoSchedule' }];
+    const node = machine('node-1', { pool: 'general', taints });
+    const { why } = findingIn([waiting, node, nominated('general-a1, node/node-1')]);
+    expect(why).toMatch(/node node-1 has the untolerated taint agent/);
+  });
+});
+
+it('a node that Karpenter refuses to register is told before its claim is replaced', () => {
+  const stages = [
+    condition('Launched', 'True'),
+    condition('Registered', 'False', 'UnregisteredTaintNotFound', 'taint must be present', 3),
+  ];
+  const node = machine('node-1', { cpu: '900m', metadata: { creationTimestamp: ago(3) } });
+  const refusing = claim('general-b2', stages, { status: { providerID: 'aws:///node-1' } });
+  expect(findingIn([waiting, node, refusing]).why).toContain('refuses it: taint must be present');
+});
+
+it("a pool's own label is not taken for a constraint that no machine meets", () => {
+  const labels = { role: 'web' };
+  const selecting = app('api', { spec: { nodeSelector: labels } });
+  const { cause } = findingIn([pool('general', { labels }), systemNode(), selecting]);
+  expect(cause).toBe('karpenter-silent');
+});
+
 describe('a ready node that the pod does not fit', () => {
+  it('is told with what its DaemonSets take', () => {
+    const [, , agent] = app('agent', { requests: { cpu: '1200m' }, pods: [running('node-1')] });
+    agent.metadata.ownerReferences[0].kind = 'DaemonSet';
+    const { why } = findingIn([
+      waiting,
+      agent,
+      machine('node-1', { pool: 'general', cpu: 2 }),
+      readyClaim('general-a1', 'node-1', { minutes: 20 }),
+      nominated('general-a1'),
+    ]);
+    expect(why).toContain('DaemonSets alone take 1200m cpu');
+  });
+
   it('is compared with the pod', () => {
     const { cause, why } = findingIn([
       waiting,

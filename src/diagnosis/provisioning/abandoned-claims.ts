@@ -37,6 +37,12 @@ export function explainAbandonedLaunch(
   if (account.refusal || health?.status !== 'False') return undefined;
   if (health.reason !== 'RegistrationFailed') return explainLaunchError(health, name, snapshot);
   const gone = account.nominated.filter((claim) => !snapshot.get(NodeClaims, claim));
-  const facts = { pool: name, claim: undefined, providerID: undefined, attempts: gone.length };
+  const facts = {
+    pool: name,
+    claim: undefined,
+    providerID: undefined,
+    attempts: gone.length,
+    refusal: undefined,
+  };
   return because('machine-never-joins', facts, { root: name });
 }

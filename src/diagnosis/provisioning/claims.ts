@@ -61,6 +61,9 @@ export interface Attempts {
   since: string | undefined;
 }
 
+/** The machine has joined, and Karpenter will not take it. Such a claim too is replaced after 15 minutes. */
+const REFUSED_REGISTRATION = /^(?:UnregisteredTaintNotFound|MultipleNodesFound)$/;
+
 /** The stages are asked in order, since NodeNotFound is also what a failed launch leaves behind. */
 export function explainLaunch(
   claim: NodeClaim,
@@ -84,8 +87,11 @@ export function explainLaunch(
     );
   }
   const node = nodeOf(claim, snapshot);
-  if (node || isTrue(claim, 'Registered')) return explainInitialization(claim, node, snapshot);
-  const facts = { pool, claim: claim.metadata.name, providerID, attempts: attempts.count };
+  const { reason = '', message } = conditionOf(claim, 'Registered') ?? {};
+  const refusal = REFUSED_REGISTRATION.test(reason) ? (message ?? reason) : undefined;
+  if (!refusal && (node || isTrue(claim, 'Registered')))
+    return explainInitialization(claim, node, snapshot);
+  const facts = { pool, claim: claim.metadata.name, providerID, attempts: attempts.count, refusal };
   const verdict = because('machine-never-joins', facts, more);
   if (!bootsSlowly(claim)) return verdict;
   return waitingOn(claim, { reason: because('slow-machine', {}, more), explain: () => verdict });

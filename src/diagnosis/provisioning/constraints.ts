@@ -73,8 +73,10 @@ export function explainEmptyPool(pool: NodePool, confirmed: boolean, snapshot: S
   });
 }
 
-function pinsOf({ wanted }: Request): Requirement[] {
-  return wanted.filter(({ key }) => key !== OS && key !== NODE_POOL_LABEL);
+/** A label that the pool puts on all its nodes rules none of them out. */
+function pinsOf({ wanted, pool }: Request): Requirement[] {
+  const given = pool?.spec.template.metadata.labels ?? {};
+  return wanted.filter(({ key }) => key !== OS && key !== NODE_POOL_LABEL && !(key in given));
 }
 
 function spreadingOf({ spec }: Pod): string[] {

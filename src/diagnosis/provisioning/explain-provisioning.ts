@@ -60,7 +60,9 @@ export function explainProvisioning(
   const scaleUp = explainScaleUp(pod, snapshot) ?? explainFromStatus(pod, snapshot);
   if (scaleUp) return told(pod, firstStepOf(pod, undefined, snapshot), scaleUp, snapshot);
 
-  const declined = nearest ? explainExclusion(nearest, snapshot) : explainAccount(account);
+  const declined = nearest
+    ? explainExclusion(nearest, snapshot)
+    : explainAccount(pod, account, snapshot);
   const standing = declined && standingOf(pod, nearest?.conflicts ?? [], snapshot);
   const excluded = standing === 'elsewhere' ? undefined : declined;
   const closed = explainClosedPool(pod, snapshot);

@@ -15,6 +15,8 @@ export interface Account {
   nominated: string[];
   /** A node with no claim behind it, if its latest word is that the pod fits there. */
   existingNode?: string;
+  /** The node that the newest of those claims has become. */
+  claimedNode?: string;
 }
 
 /** The scheduler uses the reason FailedScheduling too. */
@@ -48,6 +50,7 @@ export function accountOf(pod: Pod, snapshot: Snapshot): Account {
     refusedAt,
     nominated: [...new Set(names)],
     existingNode: /on: node\/([\w.-]+)/.exec(told[0]?.message ?? '')?.[1],
+    claimedNode: /, node\/([\w.-]+)/.exec(told[0]?.message ?? '')?.[1],
   };
 }
 

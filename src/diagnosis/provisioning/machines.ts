@@ -11,7 +11,7 @@ import { meets } from '../selectors.ts';
 import { INSTANCE_TYPE } from './requirements.ts';
 
 /** What is left of a node for a pod that has it to itself, apart from the DaemonSets. */
-function roomBesideDaemons(node: Node, snapshot: Snapshot): Amounts {
+export function roomBesideDaemons(node: Node, snapshot: Snapshot): Amounts {
   const room = { ...amountsOf(node.status.allocatable) };
   for (const pod of podsOn(node.metadata.name, snapshot)) {
     if (controllerOf(pod)?.kind !== 'DaemonSet' || isFinished(pod)) continue;

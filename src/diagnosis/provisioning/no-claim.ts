@@ -1,8 +1,11 @@
+import { NodeClaims } from '../../cluster/objects/karpenter.ts';
+import { Nodes } from '../../cluster/objects/node.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { eventsOf } from '../indexes.ts';
 import { type Amounts, amountsOf } from '../quantity.ts';
+import { obstaclesOn } from '../scheduling/fit.ts';
 import { requirementText } from '../scheduling/node-labels.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { explainAbandonedLaunch } from './abandoned-claims.ts';
@@ -120,7 +123,7 @@ export function explainNoClaim(
   const verdict =
     verdicts.find((each) => MOST_TELLING.test(causeOf(each, snapshot))) ?? verdicts[0];
   if (verdict) return verdict;
-  const told = explainAccount(account);
+  const told = explainAccount(pod, account, snapshot);
   if (told) return told;
 
   const [{ pool }] = matches;
@@ -138,15 +141,22 @@ export function explainNoClaim(
 }
 
 /** Karpenter's own words, for want of anything better. */
-export function explainAccount({ refusal, nominated }: Account): Blocker | undefined {
+export function explainAccount(
+  pod: Pod,
+  { refusal, nominated, claimedNode }: Account,
+  snapshot: Snapshot,
+): Blocker | undefined {
   if (refusal) return because('karpenter-refuses', { refusal });
   const [latest] = nominated;
   if (!latest) return undefined;
-  return because(
-    'claims-come-to-nothing',
-    { claims: nominated },
-    { root: poolOfClaimName(latest) },
-  );
+  const node = snapshot.get(Nodes, claimedNode);
+  const facts = {
+    claims: nominated,
+    seesClaims: snapshot.sees(NodeClaims),
+    node: claimedNode,
+    obstacles: node ? obstaclesOn(pod, node, snapshot).map(({ text }) => text) : [],
+  };
+  return because('claims-come-to-nothing', facts, { root: poolOfClaimName(latest) });
 }
 
 /** Where the pools cannot be read, the kind of complaint is all there is to go on. */
@@ -156,7 +166,7 @@ export function explainWithoutPools(
   snapshot: Snapshot,
 ): Blocker | undefined {
   const { refusal } = account;
-  if (!refusal) return explainAccount(account);
+  if (!refusal) return explainAccount(pod, account, snapshot);
   const limited = refusal.split('; ').find((part) => complaintIn(part) === 'limits');
   if (limited) {
     const reached = limitReached(poolNamedIn(limited) ?? '(unnamed)', snapshot);

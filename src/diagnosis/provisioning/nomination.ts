@@ -1,10 +1,11 @@
 import { type NodeClaim, NodeClaims, NodePools } from '../../cluster/objects/karpenter.ts';
+import type { Node } from '../../cluster/objects/node.ts';
 import { conditionOf, isTrue } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { lastSeen } from '../indexes.ts';
-import { amountsOf, holds } from '../quantity.ts';
+import { type Amounts, amountsOf, amountText, holds } from '../quantity.ts';
 import { obstaclesOn } from '../scheduling/fit.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
 import { untolerated } from '../scheduling/taints.ts';
@@ -12,6 +13,7 @@ import { meets } from '../selectors.ts';
 import { type Attempts, explainLaunch, isUnderWay, nodeOf, poolOf } from './claims.ts';
 import { requestsText, schedulerWords } from './first-step.ts';
 import { type Account, claimEventsOf, poolOfClaimName } from './karpenter-events.ts';
+import { roomBesideDaemons } from './machines.ts';
 import { alternativesOf, type Match } from './requirements.ts';
 import { waitingSince } from './waiting-since.ts';
 
@@ -109,6 +111,16 @@ function attemptsOf(
   return { count: failed.length + 1, since: new Date(Math.min(start, created)).toISOString() };
 }
 
+/** What a node's DaemonSets take of each resource that would otherwise be enough. */
+function crowdingDaemons(node: Node, requests: Amounts, snapshot: Snapshot): string[] {
+  const room = roomBesideDaemons(node, snapshot);
+  return Object.entries(amountsOf(node.status.allocatable)).flatMap(([resource, all]) => {
+    const asked = requests[resource] ?? 0;
+    const left = room[resource] ?? 0;
+    return asked > 0 && asked > left && asked <= all ? amountText(resource, all - left) : [];
+  });
+}
+
 export interface Evidence {
   account: Account;
   pools: readonly Match[];
@@ -137,6 +149,7 @@ export function explainClaimed(
     tiny: Object.entries(TINY).every(([resource, most]) => (requests[resource] ?? 0) <= most),
     requests: requestsText(pod),
     obstacles: node ? obstaclesOn(pod, node, snapshot).map(({ text }) => text) : [],
+    daemons: node ? crowdingDaemons(node, requests, snapshot) : [],
     scheduler: schedulerWords(pod),
   };
   const since = isChurning

@@ -1,4 +1,5 @@
 import { Nodes } from '../../cluster/objects/node.ts';
+import type { KubeObject } from '../../cluster/objects/object.ts';
 import type { Container, Pod } from '../../cluster/objects/pod.ts';
 import { type VerticalAutoscaler, VerticalAutoscalers } from '../../cluster/objects/vpa.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
@@ -68,21 +69,25 @@ export function resized(
   return { ...pod, spec: { ...pod.spec, containers } };
 }
 
+/** The autoscaler that sets the requests of a pod, or of a workload's pods. */
+export function resizerOf(object: KubeObject, snapshot: Snapshot): VerticalAutoscaler | undefined {
+  const { kind, name } = workloadNameOf(object);
+  return snapshot
+    .list(VerticalAutoscalers, object.metadata.namespace)
+    .find(
+      ({ spec: { targetRef, updatePolicy } }) =>
+        targetRef.kind === kind && targetRef.name === name && updatePolicy.updateMode !== 'Off',
+    );
+}
+
 export function inflationOf(pod: Pod, snapshot: Snapshot): Inflation | undefined {
   const { annotations, namespace } = pod.metadata;
   // Only this annotation shows a change. `vpaObservedContainers` is on every pod that a VPA watches.
   const [, named, changes = ''] =
     /updated by (\S+?): (.*)/s.exec(annotations.vpaUpdates ?? '') ?? [];
-  const workload = workloadNameOf(pod);
-  const vpa = snapshot
-    .list(VerticalAutoscalers, namespace)
-    .find(({ metadata, spec: { targetRef, updatePolicy } }) =>
-      named
-        ? metadata.name === named
-        : targetRef.kind === workload.kind &&
-          targetRef.name === workload.name &&
-          updatePolicy.updateMode !== 'Off',
-    );
+  const vpa = named
+    ? snapshot.get(VerticalAutoscalers, named, namespace)
+    : resizerOf(pod, snapshot);
   const name = named ?? vpa?.metadata.name;
   if (!name) return undefined;
 
