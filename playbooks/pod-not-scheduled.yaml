@@ -53,6 +53,11 @@ causes:
     # Counted from when a batch pod of its size last got a node.
     for: 30m
 
+  volumes-may-be-binding:
+    why: Whether {{ claims }} can bind is not to be seen.
+    # The scheduler waits 10 minutes for volumes before it writes anything on the pod.
+    for: 15m
+
   scheduler-down:
     why: No kube-scheduler pod is ready, so no pod is scheduled.
     steps:

@@ -150,10 +150,30 @@ causes:
     for: 1h
     steps:
       - text: See what it waits for
-        command: kubectl logs {{ name }} -n {{ ns }} -c {{ container }} --tail 20
+        command: &init-log kubectl logs {{ name }} -n {{ ns }} -c {{ container }} --tail 20
+
+  init-container-loading:
+    why: Init container {{ container }} of {{ workload }} has not finished loading its data, so the pod cannot start.
+    end: init container running
+    for: 6h
+    steps:
+      - text: See whether it still makes progress
+        command: *init-log
+
+  kubelet-rejects:
+    why: >-
+      The kubelet on {{ node }} rejects each new pod of {{ workload }} ({{ reason }}), and {{ rejected }} have failed
+      in a row: {{ said }}
+    end: '{{ reason }}'
+    steps:
+      - *describe
+      - text: Mend what the error names, on the node or in the pod template. A nodeName there goes around the scheduler's checks
+      - text: Until then, cordon the node or scale the workload down, so that Failed pods stop piling up
 
   pod-starting:
-    why: '{{ workload }} was placed on {{ node }} and has not started. No error from its kubelet is to be seen.'
+    why: >-
+      {{ workload }} was placed on {{ node }} and has not started.
+      {{ pluginFails ? "The network plugin (CNI) there is failing." : "No error from its kubelet is to be seen." }}
     end: not started
     for: 15m
     steps:

@@ -71,7 +71,9 @@ causes:
       - text: Set them on every container, or give the namespace a LimitRange with defaults
 
   limit-range-refuses:
-    why: 'A LimitRange in {{ ns }} refuses the pods of {{ name }}: {{ said }}'
+    why: >-
+      A LimitRange in {{ ns }} refuses the pods of {{ name }}: {{ said }}.
+      {{ vpa == null ? "" : "VerticalPodAutoscaler " + vpa + " sets their requests, and by default scales their limits too." }}
     end: LimitRange
     steps:
       - *admitted

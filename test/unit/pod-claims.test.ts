@@ -125,6 +125,24 @@ describe('a claim that does not bind', () => {
     expectCause(after(20), 'provisioning-slow', /timing out/);
   });
 
+  it('is told by the error that a busy driver alternates with, while that is recent', () => {
+    const failedAt = (minutes) => [
+      fast,
+      user(),
+      storageClass('csi'),
+      event(fast, 'ProvisioningFailed', 'rpc error: code = Aborted desc = pending'),
+      event(fast, 'ProvisioningFailed', 'pool not found', minutes),
+    ];
+    expectCause(failedAt(6), 'provisioning-failed', /pool not found/);
+    expectCause(failedAt(40), 'provisioning-slow', /Aborted/);
+  });
+
+  it('may be why the scheduler is silent, where claims cannot be seen', () => {
+    const unanswered = (minutes) => pending('web', { minutes, said: null, spec: user().spec });
+    expect(findingsIn([nodeA, unanswered(8)])).toEqual([]);
+    expectCause(unanswered(20), 'scheduler-silent', /can bind is not to be seen/);
+  });
+
   it("is followed to its own driver's crashing controller, and to no other", () => {
     const owner = thing('apps/v1', 'ReplicaSet', 'ebs-csi-controller-5d');
     const driver = placed('ebs-csi-controller-5d-x', 'a', { owner, status: crashing() });

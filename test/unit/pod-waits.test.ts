@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { ago, findingIn, findingsIn } from '../support/diagnose.ts';
+import { pending, placed } from '../support/pods.ts';
 import {
   app,
   bootingClaim,
@@ -105,4 +106,12 @@ describe('a pod in a queue', () => {
     expect(findingsIn(gang(20))).toEqual([]);
     expect(findingIn(gang(40)).why).toMatch(/gang.*3 minAvailable.*Insufficient cpu/);
   });
+});
+
+it('batch pods take turns in a dump without nodes too', () => {
+  const batch = { requests: { cpu: '3' }, spec: { restartPolicy: 'Never' } };
+  const next = pending('next', { ...batch, said: '0/1 nodes are available: 1 Insufficient cpu.' });
+  const lastPlaced = (minutes) => findingsIn([next, placed('last', 'a', { ...batch, minutes })]);
+  expect(lastPlaced(4)).toEqual([]);
+  expect(lastPlaced(50)).toMatchObject([{ cause: 'scheduler-refuses' }]);
 });

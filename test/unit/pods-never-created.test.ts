@@ -88,6 +88,14 @@ describe('pods that are never created', () => {
     ],
   ])('are told as %s', (cause, why, objects) => expectCause(objects, cause, why));
 
+  it('name the VerticalPodAutoscaler that sizes them for a LimitRange', () => {
+    const vpa = thing('autoscaling.k8s.io/v1', 'VerticalPodAutoscaler', 'sizer', {
+      spec: { targetRef: { kind: 'Deployment', name: 'web' } },
+    });
+    const tooLarge = refused('[maximum memory usage per Pod is 8Gi, but limit is 9Gi]');
+    expectCause([tooLarge, vpa], 'limit-range-refuses', /9Gi\. VerticalPodAutoscaler sizer/);
+  });
+
   it('are silent once a pod got through, and for a Job that is suspended or over', () => {
     expect(
       findingsIn([

@@ -129,6 +129,43 @@ describe('a scheduled pod that does not start', () => {
     ).toEqual([]);
   });
 
+  it('gives a restore hours, and a wait for one no more than any other', () => {
+    const init = (name, minutes) =>
+      placed('web', 'a', {
+        minutes,
+        spec: { initContainers: [{ name }] },
+        status: { phase: 'Pending', initContainerStatuses: [{ name, state: { running: {} } }] },
+      });
+    expect(findingsIn([nodeA, init('restore-db', 90)])).toEqual([]);
+    expectCause(init('restore-db', 400), 'init-container-loading', /restore-db/);
+    expectCause(init('wait-for-restore', 90), 'init-container-running', /wait-for-restore/);
+  });
+
+  it('keeps a sandbox error while the kubelet reports only its new tries', () => {
+    const retry = event(creating, 'SandboxChanged', 'Pod sandbox changed, it will be re-created.');
+    const error = event(creating, 'FailedCreatePodSandBox', 'calico: Unauthorized', 50);
+    expectCause([creating, retry, error], 'sandbox-failing', /calico: Unauthorized/);
+    expectCause([creating, { ...retry, count: 200 }], 'sandbox-failing', /sandbox changed/);
+    expectCause([creating, retry], 'pod-starting', /has not started/);
+  });
+
+  it('looks past a driver that is busy with the call that fails', () => {
+    const failed = (text, minutes) => event(creating, 'FailedMount', `rpc error: ${text}`, minutes);
+    const events = [failed('code = Aborted desc = exists', 1), failed('bad superblock', 3)];
+    expectCause([creating, events], 'mount-failing', /bad superblock/);
+  });
+
+  it('waits out the grace period of the pod that has its volume', () => {
+    const said = 'Multi-Attach error for volume "pv-1" Volume is already used by pod(s) old';
+    const heldUntil = (minutesAgo) => {
+      const old = placed('old', 'b');
+      old.metadata.deletionTimestamp = ago(minutesAgo);
+      return findingsIn([nodeA, creating, old, event(creating, 'FailedAttachVolume', said)]);
+    };
+    expect(heldUntil(-10)).toEqual([]);
+    expect(heldUntil(30).map(({ cause }) => cause)).toContain('multi-attach-reported');
+  });
+
   it('is silent about an old pod that starts again after a reboot', () => {
     const rebooted = initialising(crashing().containerStatuses, 1);
     rebooted.status.conditions[0].lastTransitionTime = ago(9000);

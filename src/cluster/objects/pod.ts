@@ -121,6 +121,7 @@ export const Pods = defineKind({
     status: section({
       phase: text,
       reason: text,
+      message: text,
       startTime: text,
       nominatedNodeName: text,
       conditions,

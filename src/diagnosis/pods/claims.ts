@@ -1,4 +1,4 @@
-import { Events } from '../../cluster/objects/event.ts';
+import { type Event, Events } from '../../cluster/objects/event.ts';
 import { Nodes } from '../../cluster/objects/node.ts';
 import { namesOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
@@ -10,12 +10,14 @@ import {
   Volumes,
 } from '../../cluster/objects/storage.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
+import { MINUTE } from '../../text/duration.ts';
 import { gist } from '../../text/gist.ts';
 import { suggest } from '../../text/suggest.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { claimNamesOf, usersOf } from '../deletions/claim-users.ts';
-import { eventsOf } from '../indexes.ts';
+import { eventsOf, lastSeen } from '../indexes.ts';
 import { classNameOf, mismatchOf, NO_PROVISIONER, spareVolumes } from '../scheduling/volumes.ts';
+import { afterHolder } from './room-coming.ts';
 import {
   explainClassless,
   explainNamedVolume,
@@ -29,6 +31,8 @@ const SELECTED_NODE = 'volume.kubernetes.io/selected-node';
 const PROVISIONER = 'volume.kubernetes.io/storage-provisioner';
 /** A volume that takes longer to make than one call may last is reported as a failure meanwhile. */
 const STILL_AT_WORK = /code = (?:DeadlineExceeded|Aborted)/;
+/** A provisioner tries again at least every 5 minutes, so an error older than this is over. */
+const REPEATS_WITHIN_MS = 15 * MINUTE;
 
 /** The first of a pod's claims that is missing, going or unable to bind. */
 export function blockedByClaim(pod: Pod, said: string, snapshot: Snapshot): Blocker | undefined {
@@ -85,7 +89,7 @@ export function explainClaimHeldElsewhere(pod: Pod, snapshot: Snapshot): Blocker
     if (!holder) continue;
     const volume = claim.spec.volumeName;
     const facts = { node, volume, holder: `${holder.metadata.name} on ${holder.spec.nodeName}` };
-    return because('multi-attach-reported', facts, { root: volume });
+    return afterHolder(pod, holder, because('multi-attach-reported', facts, { root: volume }));
   }
   return undefined;
 }
@@ -104,7 +108,7 @@ export function explainUnboundClaim(claim: Claim, snapshot: Snapshot): Blocker |
   if (!className) return explainClassless(claim, snapshot);
   const storageClass = snapshot.get(StorageClasses, className);
   const events = eventsOf(claim, snapshot);
-  const failure = events.find(({ reason }) => reason === 'ProvisioningFailed')?.message;
+  const failure = provisioningFailureIn(events);
   // A class may name an in-tree plugin whose work has moved to a CSI driver. The claim names that.
   const provisioner = metadata.annotations[PROVISIONER] ?? storageClass?.provisioner;
 
@@ -144,6 +148,19 @@ export function explainUnboundClaim(claim: Claim, snapshot: Snapshot): Blocker |
   const reason = because('provisioner-silent', { ...facts, started }, { root: provisioner, since });
   const driver = stoppedDriverOf(provisioner, snapshot);
   return driver ? waitingOn(driver, { reason }) : reason;
+}
+
+/** `Aborted` says only that an earlier call is still open, and alternates with that call's error. */
+function provisioningFailureIn(events: readonly Event[]): string | undefined {
+  const failures = events.filter(({ reason }) => reason === 'ProvisioningFailed');
+  const [newest] = failures;
+  if (!newest) return undefined;
+  const telling = failures.find(
+    (event) =>
+      !event.message?.includes('code = Aborted') &&
+      lastSeen(newest) - lastSeen(event) < REPEATS_WITHIN_MS,
+  );
+  return (telling ?? newest).message;
 }
 
 function awaitsPod(claim: Claim, storageClass: StorageClass | undefined): boolean {

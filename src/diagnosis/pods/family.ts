@@ -5,10 +5,11 @@ import { explains, type Family } from '../blocker.ts';
 import { explainUnboundClaim } from './claims.ts';
 import { findPendingPods, findStuckWorkloads, findUnboundClaims } from './detect.ts';
 import { explainPod } from './explain-pod.ts';
+import { findRejectedPods } from './rejected.ts';
 import { explainWorkload } from './workloads.ts';
 
 export const pods: Family = {
-  detectors: [findPendingPods, findStuckWorkloads, findUnboundClaims],
+  detectors: [findPendingPods, findRejectedPods, findStuckWorkloads, findUnboundClaims],
   explainers: [
     explains(Pods, explainPod),
     explains(Claims, explainUnboundClaim),

@@ -6,6 +6,7 @@ import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { webhookNamedIn } from '../deletions/webhooks.ts';
 import { eventsOf } from '../indexes.ts';
+import { resizerOf } from '../provisioning/vpa.ts';
 import { firstSeen } from '../provisioning/waiting-since.ts';
 import { amountOf, formatAmount } from '../quantity.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
@@ -43,7 +44,7 @@ const REFUSALS: [RegExp, string][] = [
     'policy-refuses',
   ],
   [
-    /(?<said>(?:(?:maximum|minimum) \S+ usage|\w+ max limit to request ratio) per (?:Container|Pod).+)/s,
+    /(?<said>(?:(?:maximum|minimum) \S+ usage|\w+ max limit to request ratio) per (?:Container|Pod)[^\]]+)/,
     'limit-range-refuses',
   ],
   [/(?<what>serviceaccount|RuntimeClass) "(?<root>[^"]+)" not found/, 'pod-dependency-missing'],
@@ -66,7 +67,8 @@ export function explainRejection(
     const parts = wording.exec(message)?.groups;
     if (!parts) continue;
     const { root, policy, what, said = '' } = parts;
-    const facts = { culprit: root ?? policy, what, said };
+    const resizer = cause === 'limit-range-refuses' ? resizerOf(workload, snapshot) : undefined;
+    const facts = { culprit: root ?? policy, what, said, vpa: resizer?.metadata.name };
     return because(cause, facts, { root: root && `${metadata.namespace}/${root}` });
   }
   return because('pod-creation-refused', {

@@ -12,6 +12,9 @@ import { explainAbsentConfig, missingConfigIn } from './missing-config.ts';
 import { explainSetUpFailure, intoNetworkPlugin, lastPulled } from './set-up.ts';
 
 const CREATE_FAILURES = new Set(['CreateContainerConfigError', 'CreateContainerError']);
+/** Only its name tells an init container that works for hours from one that waits in vain. */
+const MOVES_DATA =
+  /^(?!.*wait).*(restor|recover|download|clone|import|snapshot|basebackup|storage-initializer)/;
 
 /** A container that the kubelet has tried to make, and cannot. */
 export function explainUncreatedContainer(pod: Pod, snapshot: Snapshot): Blocker | undefined {
@@ -33,14 +36,21 @@ export function explainSlowStart(pod: Pod, snapshot: Snapshot): Blocker {
     ({ state }) => state && !state.waiting && !state.terminated,
   );
   const container = running && containerOf(pod, running);
-  if (container && !(isSidecar(container) && running.ready))
-    return because('init-container-running', { container: container.name }, { since });
+  if (container && !(isSidecar(container) && running.ready)) {
+    const { name } = container;
+    const cause = MOVES_DATA.test(name) ? 'init-container-loading' : 'init-container-running';
+    return because(cause, { container: name }, { since });
+  }
 
   const newest = eventsOf(pod, snapshot).find(({ reason }) => reason !== 'Scheduled');
   if (newest?.reason === 'Pulling')
     return because('image-pulling', { node, said: newest.message }, { since });
   const idleSince = latest([since, new Date(lastPulled(pod, snapshot)).toISOString()]);
-  const unexplained = because('pod-starting', { node }, { since: idleSince, root: node });
+  const unexplained = because(
+    'pod-starting',
+    { node, pluginFails: false },
+    { since: idleSince, root: node },
+  );
   return (
     explainBypassedClaim(pod, snapshot) ??
     explainSetUpFailure(pod, snapshot) ??

@@ -4,7 +4,7 @@ import { conditionOf, controllerOf } from '../../cluster/objects/object.ts';
 import { type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
-import { because, type Blocker } from '../blocker.ts';
+import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { isUnreachable } from '../deletions/dead-node.ts';
 import { subjectOf } from '../owners.ts';
 import { nodesSince, waitingSince } from '../provisioning/waiting-since.ts';
@@ -67,9 +67,17 @@ function stoppingPredecessor(pod: Pod, found: Survey, snapshot: Snapshot): Block
   const [shelf] = found.shelves;
   const old =
     shelf && stoppingIn(pod, shelf, snapshot).find((one) => subjectOf(one) === subjectOf(pod));
-  if (!old) return undefined;
-  const { name, deletionTimestamp: since } = old.metadata;
+  return old && whileStopping(old);
+}
+
+function whileStopping({ metadata: { name, deletionTimestamp: since } }: Pod): Blocker {
   return because('predecessor-stopping', { old: name }, { since });
+}
+
+/** A volume that one node has at a time is handed over once its holder has stopped. */
+export function afterHolder(pod: Pod, holder: Pod | undefined, held: Blocker): Blocker {
+  if (!holder?.metadata.deletionTimestamp) return held;
+  return waitingOn(pod, { reason: whileStopping(holder), explain: () => held });
 }
 
 /** CI runners and workflow engines make pods that run to an end without a Job. */
@@ -89,14 +97,19 @@ function placedBatchPods(snapshot: Snapshot): Pod[] {
 const lastTurns = perSnapshot<string, Survey>();
 
 /** Jobs take turns on full nodes. Only a pod at least as large shows that this one's turn can come. */
-export function movingQueue(pod: Pod, found: Survey, snapshot: Snapshot): Blocker | undefined {
-  const type = found.shelves[0]?.constraint.type;
+export function movingQueue(
+  pod: Pod,
+  found: Survey,
+  snapshot: Snapshot,
+  type = found.shelves[0]?.constraint.type,
+): Blocker | undefined {
   if (!isBatch(pod) || (type !== 'room' && type !== 'slots')) return undefined;
   const since = lastTurns(snapshot, found, () => {
     const requests = effectiveRequests(pod.spec);
     const peer = snapshot.memo(placedBatchPods).find(({ spec }) => {
       const node = snapshot.get(Nodes, spec.nodeName);
-      return node && selectsNode(pod.spec, node) && holds(effectiveRequests(spec), requests);
+      const wouldSuit = node ? selectsNode(pod.spec, node) : !snapshot.sees(Nodes);
+      return wouldSuit && holds(effectiveRequests(spec), requests);
     });
     return peer ? placedAt(peer) : '';
   });

@@ -2,7 +2,7 @@
 import type { Event } from '../../cluster/objects/event.ts';
 import { Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf, controllerOf } from '../../cluster/objects/object.ts';
-import type { Pod } from '../../cluster/objects/pod.ts';
+import { type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { MINUTE } from '../../text/duration.ts';
 import { gist } from '../../text/gist.ts';
@@ -10,15 +10,20 @@ import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { eventsOf, lastSeen } from '../indexes.ts';
 import { missingConfigIn } from './missing-config.ts';
 import { failingNetworkPluginOn } from './node-agents.ts';
-import { whileNew } from './room-coming.ts';
+import { afterHolder, whileNew } from './room-coming.ts';
 
 export function intoNetworkPlugin({ spec }: Pod, reason: Blocker, snapshot: Snapshot): Blocker {
   const plugin = !spec.hostNetwork && failingNetworkPluginOn(spec.nodeName ?? '', snapshot);
-  return plugin ? waitingOn(plugin, { reason }) : reason;
+  if (!plugin) return reason;
+  const facts = { ...reason.facts, pluginFails: true };
+  return waitingOn(plugin, { reason: { ...reason, facts } });
 }
 
 /** The kubelet repeats a failure every two minutes or so, and its events are thinned to one in five. */
 const SUPERSEDED_MS = 15 * MINUTE;
+const LOOPING_TRIES = 10;
+/** The kubelet's summary that it timed out, and a driver's word that an earlier call is still open. */
+const BESIDE_THE_ERROR = /^Unable to attach or mount|code = Aborted/;
 const NO_ADDRESS =
   /failed to assign an IP|no IP addresses available|no (available|free) (IP|address)|range is full|no more free|IPAM.*exhaust/i;
 /** What one try leaves behind or runs into. Any other fault awaits the next pod too. */
@@ -41,7 +46,9 @@ export function lastPulled(pod: Pod, snapshot: Snapshot): number {
 function currentEventsOf(pod: Pod, snapshot: Snapshot): Event[] {
   const events = eventsOf(pod, snapshot);
   const newest = events[0] ? lastSeen(events[0]) : 0;
-  const start = Math.max(newest - SUPERSEDED_MS, lastPulled(pod, snapshot));
+  // Each new try at a sandbox begins with this event, and the thinning drops the error that follows it.
+  const recent = events[0]?.reason === 'SandboxChanged' ? 0 : newest - SUPERSEDED_MS;
+  const start = Math.max(recent, lastPulled(pod, snapshot));
   const node = snapshot.get(Nodes, pod.spec.nodeName);
   const ready = node && conditionOf(node, 'Ready');
   const readyAt = (ready?.status === 'True' && Date.parse(ready.lastTransitionTime ?? '')) || 0;
@@ -49,6 +56,11 @@ function currentEventsOf(pod: Pod, snapshot: Snapshot): Event[] {
     (event) =>
       lastSeen(event) >= start && (event.reason !== 'NetworkNotReady' || lastSeen(event) > readyAt),
   );
+}
+
+/** A reboot changes a sandbox once. */
+function isSandboxLoop({ reason, count = 1 }: Event): boolean {
+  return reason === 'SandboxChanged' && count >= LOOPING_TRIES;
 }
 
 /** A new node's DaemonSets start all at once, and some fail until another has installed a runtime. */
@@ -65,7 +77,9 @@ export function explainSetUpFailure(pod: Pod, snapshot: Snapshot): Blocker | und
   const node = pod.spec.nodeName;
 
   // The sandbox is made only once every volume is mounted.
-  const [sandbox] = messagesOf('FailedCreatePodSandBox', 'NetworkNotReady');
+  const sandbox =
+    messagesOf('FailedCreatePodSandBox', 'NetworkNotReady')[0] ??
+    events.find(isSandboxLoop)?.message;
   if (sandbox) {
     const failure = intoNetworkPlugin(pod, explainSandbox(sandbox, node), snapshot);
     const reason = amongFirstAgents(pod, snapshot);
@@ -75,21 +89,23 @@ export function explainSetUpFailure(pod: Pod, snapshot: Snapshot): Blocker | und
     return because('volume-ownership-changing', { node });
 
   const volumes = messagesOf('FailedAttachVolume', 'FailedMount', 'FailedMapVolume');
-  // The kubelet's summary that it timed out accompanies the error that says why.
   const volume =
-    volumes.find((text) => !text.startsWith('Unable to attach or mount')) ?? volumes[0];
-  if (volume !== undefined) return explainVolume(volume, pod);
+    volumes.find((text) => !BESIDE_THE_ERROR.test(text)) ??
+    volumes.find((text) => text.includes('rpc error')) ??
+    volumes[0];
+  if (volume !== undefined) return explainVolume(volume, pod, snapshot);
 
   const [other] = messagesOf('FailedCreatePodContainer', 'FailedPrepareDynamicResources', 'Failed');
   return other ? because('set-up-failing', { node, said: gist(other) }, { root: node }) : undefined;
 }
 
-function explainVolume(message: string, pod: Pod): Blocker {
+function explainVolume(message: string, pod: Pod, snapshot: Snapshot): Blocker {
   const node = pod.spec.nodeName;
   const volume = /for volume "([^"]+)"/.exec(message)?.[1];
   if (/^(Multi-Attach error|Waiting for detach)/.test(message)) {
     const holder = /used by pod\(s\) (.+)/.exec(message)?.[1];
-    return because('multi-attach-reported', { node, volume, holder }, { root: volume });
+    const held = because('multi-attach-reported', { node, volume, holder }, { root: volume });
+    return afterHolder(pod, snapshot.get(Pods, holder, pod.metadata.namespace), held);
   }
   return (
     missingConfigIn(message, pod) ?? because('mount-failing', { node, volume, said: gist(message) })

@@ -1,9 +1,11 @@
 import { Nodes } from '../../cluster/objects/node.ts';
 import { conditionOf } from '../../cluster/objects/object.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
+import { Claims } from '../../cluster/objects/storage.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { claimNamesOf } from '../deletions/claim-users.ts';
 import { eventsOf, podsOn } from '../indexes.ts';
 import { explainStoppedScheduler } from '../provisioning/controller.ts';
 import { explainProvisioning } from '../provisioning/explain-provisioning.ts';
@@ -17,7 +19,7 @@ import {
 import { type Survey, survey } from '../scheduling/survey.ts';
 import { blockedByClaim } from './claims.ts';
 import { explainNoFit } from './no-fit.ts';
-import { roomComingFor } from './room-coming.ts';
+import { movingQueue, roomComingFor } from './room-coming.ts';
 import { explainFromMessage } from './scheduler-verdict.ts';
 
 const DEFAULT_SCHEDULER = 'default-scheduler';
@@ -106,16 +108,32 @@ function explainIgnored(pod: Pod, snapshot: Snapshot): Blocker {
   // Gang schedulers say nothing of a pod until its whole group is admitted.
   if (!isDefault && 'scheduling.k8s.io/group-name' in annotations)
     return because('pod-queued', { gates: [scheduler] });
-  return because('scheduler-silent', { scheduler, isDefault }, { root: scheduler, since });
+  const silent = because('scheduler-silent', { scheduler, isDefault }, { root: scheduler, since });
+  const claims = claimNamesOf(pod);
+  if (claims.length === 0 || snapshot.sees(Claims)) return silent;
+  const reason = because('volumes-may-be-binding', { claims }, { since });
+  return waitingOn(pod, { reason, explain: () => silent });
 }
 
 function explainRefused(pod: Pod, message: string, snapshot: Snapshot): Blocker {
   const said = parseSchedulerMessage(message);
   const found = survey(pod, snapshot);
   const fromObjects = isWhole(found, said, snapshot) && explainNoFit(pod, found, snapshot);
-  if (!fromObjects) return explainFromMessage(pod, said, snapshot);
-  const reason = roomComingFor(pod, found, snapshot) ?? waitingGang(pod, message, snapshot);
-  return reason ? waitingOn(pod, { reason, explain: () => fromObjects }) : fromObjects;
+  const verdict = fromObjects || explainFromMessage(pod, said, snapshot);
+  const reason = fromObjects
+    ? (roomComingFor(pod, found, snapshot) ?? waitingGang(pod, message, snapshot))
+    : queueWithoutNodes(pod, found, said, snapshot);
+  return reason ? waitingOn(pod, { reason, explain: () => verdict }) : verdict;
+}
+
+function queueWithoutNodes(
+  pod: Pod,
+  found: Survey,
+  said: SchedulerMessage,
+  snapshot: Snapshot,
+): Blocker | undefined {
+  if (snapshot.sees(Nodes)) return undefined;
+  return movingQueue(pod, found, snapshot, nearestFirst(said)[0]?.type);
 }
 
 function waitingGang(pod: Pod, message: string, snapshot: Snapshot): Blocker | undefined {

@@ -8,6 +8,7 @@ import { subjectOf } from '../owners.ts';
 import { explainStoppedManager } from '../provisioning/controller.ts';
 import { perSnapshot } from '../scheduling/constraint.ts';
 import { explainFullQuota, explainRejection, rejectionOf } from './never-created.ts';
+import { rejectedPodOf } from './rejected.ts';
 
 const bySubject = perSnapshot<Map<string, Pod[]>>();
 const createdAt = (pod: Pod): string => pod.metadata.creationTimestamp ?? '';
@@ -112,8 +113,10 @@ export function explainWorkload(workload: Workload, snapshot: Snapshot): Blocker
   const uncreated = explainUncreated(workload, snapshot);
   if (uncreated) return uncreated;
 
-  const holdout = holdoutOf(workload, snapshot);
-  if (!isMidRollout(workload)) return holdout && waitingOn(holdout);
+  const rejected = rejectedPodOf(refOf(workload), snapshot);
+  const holdout = rejected?.object ?? holdoutOf(workload, snapshot);
+  const explain = rejected?.explain;
+  if (!isMidRollout(workload)) return holdout && waitingOn(holdout, { explain });
   const reason = because('rollout-waiting', {
     updated: updatedOf(workload),
     desired: desiredOf(workload),
@@ -121,5 +124,5 @@ export function explainWorkload(workload: Workload, snapshot: Snapshot): Blocker
     pod: holdout?.metadata.name,
     onlyPending: onlyPendingOf(workload, snapshot).length > 0,
   });
-  return holdout ? waitingOn(holdout, { reason }) : reason;
+  return holdout ? waitingOn(holdout, { reason, explain }) : reason;
 }
