@@ -6,6 +6,7 @@ import { type Preflight, type Problem, reportOf, type Verdict } from '../preflig
 import { survey } from '../preflight/survey.ts';
 import { parseTarget } from '../preflight/target.ts';
 import { listed, plural } from '../text/phrases.ts';
+import { blindSpotsText } from './output/blind-spots.ts';
 import { stepLines } from './output/finding-text.ts';
 import { readCluster } from './reading.ts';
 import { type SetupFlags, setupFrom } from './setup.ts';
@@ -79,7 +80,7 @@ function asText({
   return [
     ...shown.map((problem) => problemText(problem, target === 'upgrade')),
     left > 0 && colors.dim(`And ${plural(left, 'more note')}, which -o json lists.`),
-    blindSpots.length > 0 && [colors.yellow('Blind spots'), ...blindSpots].join('\n  '),
+    ...blindSpotsText(blindSpots),
     [
       VERDICTS[verdict](colors.bold(`${headline}.`)),
       summary,

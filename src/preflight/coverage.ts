@@ -12,9 +12,10 @@ import {
 import type { Kind } from '../cluster/objects/kind.ts';
 import { Namespaces } from '../cluster/objects/namespace.ts';
 import { Nodes } from '../cluster/objects/node.ts';
-import { ClusterVersions, ConfigPools, machineConfigOf } from '../cluster/objects/openshift.ts';
+import { ConfigPools } from '../cluster/objects/openshift.ts';
 import { Pods } from '../cluster/objects/pod.ts';
 import { workloadKinds } from '../cluster/objects/workloads.ts';
+import { isOpenShift } from '../cluster/platform.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
 
 /** No answer can be clear without these. Asking for them together also fetches them together. */
@@ -51,9 +52,6 @@ export function requireKind(kind: Kind, snapshot: Snapshot): boolean {
 /** A dump need not hold an add-on's kinds, unless its other objects show that the cluster has them. */
 export function askForAddOns(snapshot: Snapshot): void {
   if (snapshot.origin !== 'dump') return;
-  const isOpenShift =
-    snapshot.list(ClusterVersions).length > 0 ||
-    snapshot.list(Nodes).some((node) => machineConfigOf(node).current);
   const groups = snapshot.list(MachineDeployments);
   const referred = new Set([
     ...snapshot.list(AddressClaims).map(({ spec }) => spec.poolRef?.kind),
@@ -61,7 +59,7 @@ export function askForAddOns(snapshot: Snapshot): void {
     ...groups.map(({ spec }) => spec.template.spec.bootstrap.configRef?.kind),
   ]);
   const needed = [
-    ...(isOpenShift ? [ConfigPools] : []),
+    ...(isOpenShift(snapshot) ? [ConfigPools] : []),
     ...(groups.length + snapshot.list(Machines).length > 0 ? [Clusters] : []),
     ...(groups.some(({ status }) => status.replicas) ? [Machines] : []),
     ...[...addressPoolKinds, ControlPlanes, BootstrapTemplates].filter(({ kind }) =>

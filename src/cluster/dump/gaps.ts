@@ -6,14 +6,10 @@ import { Events } from '../objects/event.ts';
 import { NODE_POOL_LABEL, NodeClaims, NodePools } from '../objects/karpenter.ts';
 import type { Kind } from '../objects/kind.ts';
 import { Nodes } from '../objects/node.ts';
-import {
-  ClusterOperators,
-  ClusterVersions,
-  ConfigPools,
-  machineConfigOf,
-} from '../objects/openshift.ts';
+import { ClusterOperators, ClusterVersions, ConfigPools } from '../objects/openshift.ts';
 import { Pods } from '../objects/pod.ts';
 import { kinds } from '../objects/registry.ts';
+import { isOpenShift } from '../platform.ts';
 import { Snapshot } from '../snapshot.ts';
 import type { DumpSource } from '../dump-source.ts';
 
@@ -51,10 +47,9 @@ function addOnsInUse(snapshot: Snapshot): Kind[] {
     snapshot
       .list(Events)
       .some((event) => (event.source.component || event.reportingComponent) === 'karpenter');
-  const isOpenShift = nodes.some((node) => machineConfigOf(node).current);
   return [
     ...(hasKarpenter ? [NodePools, NodeClaims] : []),
-    ...(isOpenShift ? [ClusterVersions, ClusterOperators, ConfigPools] : []),
+    ...(isOpenShift(snapshot) ? [ClusterVersions, ClusterOperators, ConfigPools] : []),
   ];
 }
 
