@@ -63,6 +63,17 @@ causes:
         command: kubectl get pdb -A
     remedies: [skip-drain]
 
+  termination-reported:
+    why: >-
+      The drain of Machine {{ name }} waits for pods that are already Terminating, so no disruption budget
+      holds it. Cluster API reports: {{ report }}. The pods themselves could not be examined.
+    end: pods still Terminating
+    # They may be within a long grace period.
+    for: 1h
+    steps:
+      - text: In the workload cluster, look at the pods' grace periods and finalizers
+        command: kubectl get pods -A --field-selector spec.nodeName={{ node }}
+
   completion-reported:
     why: >-
       The drain of Machine {{ name }} waits for pods that are marked wait-completed. Cluster API

@@ -11,12 +11,16 @@ causes:
       Its VM is provisioned, but no Node has {{ providerID == null ? "registered" : "registered with providerID " + providerID }}.
       {{ report == "" ? "" : "Cluster API reports: " + report + "." }}
       Why {{ isFirst ? "the first control-plane node did not come up (its bootstrap, or the control plane endpoint)" : "the kubelet did not join" }}
-      {{ report == "" ? "shows only" : "may show" }} on the host.
+      {{ report == "" && !nodesUnread ? "shows only" : "may show" }} on the host.
+      {{ nodesUnread ? "Nodes could not be read: it may also have joined, and got no providerID from the cloud controller manager." : "" }}
       {{ loops ? "A MachineHealthCheck keeps replacing these Machines at its node startup timeout." : "" }}
     end: kubelet never joined
     # From when the VM was ready.
     for: 10m
     steps:
+      - text: In the workload cluster, look for a Node without a providerID
+        when: nodesUnread
+        command: kubectl get nodes -o custom-columns=NAME:.metadata.name,ID:.spec.providerID
       - text: On the host, read the bootstrap log. Look for image pulls, certificates, the clock and an expired token
         command: sudo tail -n 100 /var/log/cloud-init-output.log
       - text: From the host, check that the API endpoint answers

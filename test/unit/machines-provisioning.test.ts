@@ -98,6 +98,19 @@ describe('a VM that does not join', () => {
     );
   });
 
+  it('may only lack its providerID, where Nodes cannot be read', () => {
+    const all = [around, managed(booted())].flat(Infinity);
+    const withoutNodes = all.filter(({ kind }) => kind !== 'Node');
+    const sibling = all.find(({ status }) => status?.nodeRef);
+    const itsNode = {
+      ...ref('v1', 'Node', sibling.status.nodeRef.name),
+      spec: { providerID: sibling.spec.providerID },
+    };
+
+    expect(findingIn(withoutNodes).why).toContain('cloud controller manager');
+    expect(findingIn([withoutNodes, itsNode]).why).not.toContain('cloud controller manager');
+  });
+
   it("has another node's address, or the API endpoint's", () => {
     expect(findingIn([around, managed(booted({ address: '192.0.2.20' }))]).why).toMatch(
       /192.0.2.20 is also that of Machine w-ok/,

@@ -57,7 +57,7 @@ it('reads the VSphereVM in a dump that has no VSphereMachines', () => {
   expect(findingIn([plan.cluster(), machine, vm]).cause).toBe('vcenter-unreachable');
 });
 
-it('gives pods that are marked wait-completed an hour, where only the report shows them', () => {
+describe('a drain that only its report shows', () => {
   function draining(minutes, ...lines) {
     const message = ['Drain not completed yet:', ...lines].join('\n* ');
     const conditions = [plan.condition('DrainingSucceeded', 'False', 'Draining', message, minutes)];
@@ -66,8 +66,25 @@ it('gives pods that are marked wait-completed an hour, where only the report sho
       managed(plan.machine('w-1', { deletedMinutesAgo: minutes, conditions })),
     ];
   }
-  const waits = 'Pod ci/build: waiting for completion';
-  expect(findingsIn(draining(40, waits))).toEqual([]);
-  expect(findingIn(draining(70, waits)).cause).toBe('completion-reported');
-  expect(findingIn(draining(40, waits, 'Pod db/pg: cannot evict')).cause).toBe('drain-reported');
+
+  it('gives pods that are marked wait-completed an hour', () => {
+    const waits = 'Pod ci/build: waiting for completion';
+    expect(findingsIn(draining(40, waits))).toEqual([]);
+    expect(findingIn(draining(70, waits)).cause).toBe('completion-reported');
+    expect(findingIn(draining(40, waits, 'Pod db/pg: cannot evict')).cause).toBe('drain-reported');
+  });
+
+  it('gives Terminating pods an hour, unless their node is down', () => {
+    const stops = 'Pod ci/build: deletionTimestamp set, but still not removed from the Node';
+    expect(findingsIn(draining(40, stops))).toEqual([]);
+    expect(findingIn(draining(70, stops)).cause).toBe('termination-reported');
+    expect(findingIn(draining(40, stops, 'Pod db/pg: cannot evict')).cause).toBe('drain-reported');
+
+    const onDeadNode = draining(40, stops);
+    const machine = onDeadNode.flat(Infinity).find(({ kind }) => kind === 'Machine');
+    machine.status.conditions.push(
+      plan.condition('NodeHealthy', 'Unknown', 'NodeConditionsFailed'),
+    );
+    expect(findingIn(onDeadNode).why).toContain('unreachable');
+  });
 });

@@ -71,6 +71,7 @@ export function explainFailedJoin(machine: Machine, snapshot: Snapshot): Blocker
     endpoint: host,
     port,
     isFirst,
+    nodesUnread: !workload,
     loops: Boolean(loopStart),
     report: reportOnJoin(machine, snapshot),
   };

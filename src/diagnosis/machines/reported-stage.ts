@@ -9,6 +9,13 @@ import { clusterKeyOf } from './relations.ts';
 
 /** The report of a drain that has only `wait-completed` pods left. */
 const AWAITS_COMPLETION = /^[^;]*: waiting for completion(\s+After above Pods[^;]*)?$/;
+/** The report of a drain that has evicted every pod that it may, and waits for them to stop. */
+const AWAITS_STOP = /^[^;]*: deletionTimestamp set, but still not removed[^;]*$/;
+
+function drainCause(report: string, isNodeDown: boolean): string {
+  if (AWAITS_COMPLETION.test(report)) return 'completion-reported';
+  return AWAITS_STOP.test(report) && !isNodeDown ? 'termination-reported' : 'drain-reported';
+}
 
 /** Without the workload cluster, the Machine's own conditions and events are all there is. */
 export function explainReportedStage(
@@ -20,8 +27,7 @@ export function explainReportedStage(
   const notReady = allConditions(machine).some(showsUnreadyNode);
   const report = reportOn(machine, stage, snapshot);
   const facts = { node: machine.status.nodeRef?.name, report, silent, notReady };
-  const ofDrain = AWAITS_COMPLETION.test(report) ? 'completion-reported' : 'drain-reported';
-  const cause = stage === 'drain' ? ofDrain : 'detach-reported';
+  const cause = stage === 'drain' ? drainCause(report, silent || notReady) : 'detach-reported';
   return because(cause, facts, { root: `${clusterKeyOf(machine)} ${silent}` });
 }
 
