@@ -144,6 +144,12 @@ causes:
         evidence: '{{ pod }} is Pending'
         command: oc get pod {{ pod }} -n openshift-machine-config-operator -o wide
 
+  cleanup-pod-unread:
+    why: The upgrade fails on CRD machineconfignodes, most likely for want of a cleanup pod, which could not be read.
+    steps:
+      - text: The pod of machine-config-nodes-crd-cleanup is Pending
+        command: oc get pods -n openshift-machine-config-operator -o wide
+
   masters-lack-control-plane-label:
     why: >-
       The pod needs a node labelled node-role.kubernetes.io/control-plane, but

@@ -85,6 +85,29 @@ describe('masters without the control-plane label', () => {
     expect(causesOf(findings)).not.toContain('masters-lack-control-plane-label');
   });
 
+  describe('when the pods cannot be read', () => {
+    const { objects, now } = loadCase('recorded-openshift-upgrade-label');
+    const withoutPods = () => structuredClone(objects.filter(({ kind }) => kind !== 'Pod'));
+
+    it('goes by the masters, and offers no fix that it cannot predict', () => {
+      const [finding, ...others] = findingsIn(withoutPods(), { now });
+
+      expect(others).toEqual([]);
+      expect(finding).toMatchObject({ cause: 'masters-lack-control-plane-label', remedies: [] });
+      expect(finding.why).toContain('most likely');
+    });
+
+    it('does not blame the label when a master has it', () => {
+      const rest = withoutPods();
+      const master = rest.find(
+        ({ kind, metadata }) => kind === 'Node' && MASTER in metadata.labels,
+      );
+      master.metadata.labels[CONTROL_PLANE] = '';
+
+      expect(causesOf(findingsIn(rest, { now }))).toEqual(['upgrade-failing']);
+    });
+  });
+
   it('does not blame it when another object is invalid', () => {
     const findings = recorded((_, objects) => {
       const { status } = objects.find(({ kind }) => kind === 'ClusterVersion');

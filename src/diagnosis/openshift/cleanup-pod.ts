@@ -4,6 +4,7 @@ import { type ClusterVersion, ClusterVersions } from '../../cluster/objects/open
 import { type Pod, Pods } from '../../cluster/objects/pod.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
+import { via } from '../deletions/via.ts';
 import { nodesThatFit } from '../scheduling/fit.ts';
 import { MACHINE_CONFIG_NAMESPACE } from './slow-pods.ts';
 
@@ -24,11 +25,16 @@ export function blockedByCleanupPod(
   snapshot: Snapshot,
 ): Blocker | undefined {
   if (!failsOnOutdatedCrd(version)) return undefined;
-  const pod = snapshot
-    .list(Pods, MACHINE_CONFIG_NAMESPACE)
-    .find(
-      ({ metadata, status }) => metadata.name.startsWith(CLEANUP_JOB) && status.phase === 'Pending',
-    );
+  const pods = snapshot.list(Pods, MACHINE_CONFIG_NAMESPACE);
+  // The namespace always has pods, so they were not read. The masters then tell enough.
+  if (pods.length === 0) {
+    const masters = unlabelledMasters(snapshot);
+    if (masters.length === 0 || masters.length < mastersOf(snapshot).length) return undefined;
+    return via(version, because('cleanup-pod-unread'), lackOfLabel(masters, snapshot));
+  }
+  const pod = pods.find(
+    ({ metadata, status }) => metadata.name.startsWith(CLEANUP_JOB) && status.phase === 'Pending',
+  );
   return (
     pod && waitingOn(pod, { reason: because('cleanup-pod-pending', { pod: pod.metadata.name }) })
   );
@@ -52,6 +58,10 @@ export function explainCleanupPod(pod: Pod, snapshot: Snapshot): Blocker | undef
   // A master that was replaced since has the label, which helps only if it can take the pod.
   const masters = unlabelledMasters(snapshot);
   if (masters.length === 0 || nodesThatFit(pod, snapshot).length > 0) return undefined;
+  return lackOfLabel(masters, snapshot);
+}
+
+function lackOfLabel(masters: Node[], snapshot: Snapshot): Blocker {
   return because('masters-lack-control-plane-label', {
     masters: namesOf(masters),
     total: mastersOf(snapshot).length,
