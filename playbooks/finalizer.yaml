@@ -17,6 +17,7 @@ causes:
       remover != null ? "It is for " + remover + " to remove " + (size(finalizers) > 1 ? finalizer : "it") + "." :
       searched && message == null ? "No controller with a matching name was found to remove it, so its operator may have been uninstalled." :
       "Only the controller that added it removes it." }}
+      {{ size(suspects) > 0 ? "Admission webhook " + suspects[0] + " intercepts updates of the pod, and may be making that fail." : "" }}
       {{ message == null ? "" : "Last error: " + message }}
     end: finalizer not removed
     for: 15m
@@ -30,6 +31,9 @@ causes:
         when: paused != null
         command: >-
           kubectl annotate {{ resource }} {{ name }} {{ ns == "" ? [] : ["-n", ns] }} {{ paused + "-" }}
+      - text: Try an update as a dry run. An error names the webhook, or the field that it changes. Those asked are {{ suspects }}
+        when: size(suspects) > 0
+        command: kubectl annotate pod {{ name }} -n {{ ns }} dry-run=1 --dry-run=server
       - text: Read why its likely controller does not finish
         when: server != null
         command: kubectl logs {{ server }} -n {{ serverNs }} --tail=100
@@ -82,11 +86,20 @@ causes:
         check: 'false'
         evidence: '{{ count }} left'
 
+  dependents-unread:
+    why: Finalizer foregroundDeletion keeps {{ kind }} {{ name }} until its pods are gone. They could not be read.
+    end: pods remain
+    # They may be within a long grace period.
+    for: 90m
+    steps:
+      - text: Look at the pods, and check that their nodes are Ready
+        command: kubectl get pods -n {{ ns }} -o wide
+
   finalizer-cannot-be-removed:
     why: Finalizer {{ finalizers }} cannot be removed from {{ kind }} {{ name }}.
 
   webhook-down:
-    why: >-
+    why: &cannot-answer >-
       Admission webhook {{ webhook }} must allow the request and cannot answer{{ problem != null ?
       ": its Service " + service + " " + problem + "." : ": " + message }}
     end: webhook down
@@ -95,7 +108,8 @@ causes:
         check: 'false'
         evidence: '{{ problem != null ? "Service " + service + " " + problem : message }}'
         command: kubectl get {{ kind }} {{ name }} -o yaml
-      - text: Start its back end
+      - &start-back-end
+        text: Start its back end
         when: backend == "scaled-down"
         command: kubectl scale {{ server }} -n {{ serverNs }} --replicas=1
       - text: If its add-on was uninstalled, delete the configuration that was left behind. Otherwise reinstall it
@@ -107,12 +121,13 @@ causes:
       - Deleting a webhook turns off whatever it enforces.
 
   webhook-unanswered:
-    why: 'Admission webhook {{ webhook }} must allow the request and cannot answer: {{ message }}'
+    why: *cannot-answer
     end: webhook down
     steps:
       - text: The webhook answers
         check: 'false'
         evidence: '{{ message }}'
+      - *start-back-end
       - text: Find its configuration, and restore its back end
         command: &webhooks kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations
 
@@ -127,12 +142,15 @@ causes:
         command: *webhooks
 
   conversion-webhook-down:
-    why: 'The conversion webhook for {{ resource }} fails, so those objects can be neither listed nor deleted: {{ message }}'
+    why: >-
+      The conversion webhook for {{ resource }} fails, so those objects can be neither listed nor
+      deleted: {{ problem != null ? "its Service " + service + " " + problem + "." : message }}
     end: conversion webhook down
     steps:
       - text: The conversion webhook answers
         check: 'false'
         evidence: '{{ message }}'
+      - *start-back-end
       - text: Restore the operator that serves it, if only until the deletion has finished
     warnings:
       - Deleting the CRD would delete its objects in every namespace.

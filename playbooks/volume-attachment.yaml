@@ -8,8 +8,8 @@ symptoms:
 causes:
   detach-failing:
     why: >-
-      CSI driver {{ driver }} fails to detach volume {{ volume }} from
-      {{ node }}{{ message == null ? "." : ": " + message }}
+      Volume {{ volume }} is still attached to {{ node }}{{ nodeGone ? ", a node that no longer exists" : "" }}.
+      CSI driver {{ driver }} fails to detach it{{ message == null ? "." : ": " + message }}
     end: detach fails
     steps:
       - text: The driver detaches the volume
@@ -22,8 +22,8 @@ causes:
 
   detach-unanswered:
     why: >-
-      Volume {{ volume }} was told to detach from {{ node }}, but CSI driver {{ driver }} has
-      neither done so nor reported an error.
+      Volume {{ volume }} was told to detach from {{ node }}{{ nodeGone ? ", a node that no longer exists" : "" }},
+      but CSI driver {{ driver }} has neither done so nor reported an error.
     end: no answer from the driver
     for: 5m
     steps:

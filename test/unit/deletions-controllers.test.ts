@@ -126,6 +126,15 @@ describe('a Terminating pod', () => {
     );
   });
 
+  it("suspects a webhook that has a say in the removal of a Job's finalizer", () => {
+    const done = deleted(jobPod('a', { phase: 'Succeeded' }), { finalizers });
+    const whyWith = (operation) =>
+      findingIn([cluster, done, webhook([operation], { failurePolicy: 'Ignore' })]).why;
+
+    expect(whyWith('UPDATE')).toContain('check.policy.example.com intercepts updates');
+    expect(whyWith('CREATE')).not.toContain('webhook');
+  });
+
   it("does not blame a Job's finalizer while the containers run", () => {
     const status = { containerStatuses: [{ name: 'main', state: { running: {} } }] };
     const finding = findingIn([cluster, terminating(jobPod('a', { status }), { finalizers })]);
@@ -196,5 +205,26 @@ describe('a namespace with a pod left', () => {
     const last = deleted(pod('old/api', 'a'), { finalizers: ['a.io/x'] });
 
     expect(findingIn([cluster, both, last]).why).toMatch(/b\.io\/y.*a\.io\/x/);
+  });
+});
+
+describe('a Deployment that is deleted in the foreground', () => {
+  const owner = (minutes) =>
+    deleted(deployment('ci/agent', 0), { finalizers: ['foregroundDeletion'], minutes });
+  const metadata = {
+    ...ownedBy('ReplicaSet', 'agent-7d9'),
+    labels: { 'pod-template-hash': '7d9' },
+  };
+  const agent = (minutes) =>
+    terminating(pod('ci/agent-7d9-x', 'a', { metadata }), { minutes, grace: 7200 });
+
+  it('waits for its pods in a dump without ReplicaSets', () => {
+    expect(findingsIn([cluster, owner(40), agent(-80)])).toEqual([]);
+    expect(findingIn([cluster, owner(180), agent(60)]).cause).toBe('stop-unconfirmed');
+  });
+
+  it('gets 90 minutes when pods cannot be read', () => {
+    expect(findingsIn([owner(40)])).toEqual([]);
+    expect(findingIn([owner(100)]).cause).toBe('dependents-unread');
   });
 });

@@ -165,12 +165,22 @@ describe('attachments', () => {
   const finalizers = ['external-attacher/disk-example-com'];
   const storage = [nodes, claim('shop/data'), disk];
 
+  it.each([{}, { detachError: { message: 'timed out' } }])(
+    'says that the node has gone: %j',
+    (status) => {
+      const stranded = deleted(attachment('pv-1', 'gone', status), { finalizers });
+
+      expect(findingIn([storage, stranded]).why).toContain('gone, a node that no longer exists');
+      expect(findingIn([stranded]).why).not.toContain('no longer exists');
+    },
+  );
+
   it('reports a failing detach, and a driver that does not answer', () => {
     const failing = attachment('pv-1', 'a', { detachError: { message: 'disk is locked' } });
 
     expect(findingIn([storage, deleted(failing, { finalizers })])).toMatchObject({
       title: 'Volume pv-1 will not detach from a',
-      why: 'CSI driver disk.example.com fails to detach volume pv-1 from a: disk is locked',
+      why: 'Volume pv-1 is still attached to a. CSI driver disk.example.com fails to detach it: disk is locked',
       remedies: [],
     });
     expect(findingIn([storage, deleted(attachment('pv-1', 'a'), { finalizers })]).cause).toBe(

@@ -57,15 +57,13 @@ export function explainDownDriver(
 /** Why a volume has not left a node, for whoever needs it to. There is always an answer. */
 export function explainStillAttached(attachment: Attachment, snapshot: Snapshot): Blocker {
   const { metadata, spec, status } = attachment;
-  const facts = factsOf(attachment);
+  const node = snapshot.get(Nodes, spec.nodeName);
+  const facts = { ...factsOf(attachment), nodeGone: !node && snapshot.sees(Nodes) };
   const root = `${spec.attacher}/${spec.nodeName}`;
   const since = metadata.deletionTimestamp;
   if (status.detachError) {
-    return because(
-      'detach-failing',
-      { ...facts, message: gist(status.detachError.message) },
-      { root },
-    );
+    const message = gist(status.detachError.message);
+    return because('detach-failing', { ...facts, message }, { root });
   }
   // The attach-detach controller asks for a detach by deleting the attachment.
   if (since) {
@@ -76,7 +74,6 @@ export function explainStillAttached(attachment: Attachment, snapshot: Snapshot)
   }
 
   const reason = because('volume-still-attached', facts);
-  const node = snapshot.get(Nodes, spec.nodeName);
   if (node && isDown(node)) return waitingOnDeadNode(node, { reason });
 
   const mounters = mountersOf(attachment, snapshot);
@@ -86,8 +83,7 @@ export function explainStillAttached(attachment: Attachment, snapshot: Snapshot)
 
   const handle = snapshot.get(Volumes, spec.source.persistentVolumeName)?.spec.csi?.volumeHandle;
   const mounted = node?.status.volumesInUse.some((name) => name.endsWith(`^${handle}`));
-  const nodeGone = !node && snapshot.sees(Nodes);
-  return because('detach-not-requested', { ...facts, mounted, nodeGone }, { root });
+  return because('detach-not-requested', { ...facts, mounted }, { root });
 }
 
 /** An attachment that serves a running pod is not waiting for anything. */

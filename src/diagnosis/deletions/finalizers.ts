@@ -1,24 +1,38 @@
-import { controllerOf, type KubeObject } from '../../cluster/objects/object.ts';
+import { controllerOf, type KubeObject, refOf } from '../../cluster/objects/object.ts';
 import { Pods } from '../../cluster/objects/pod.ts';
 import { Deployments, Jobs, workloadKinds } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { gist } from '../../text/gist.ts';
 import { because, type Blocker, waitingOn } from '../blocker.ts';
 import { seesBeyond } from '../dump-scope.ts';
+import { subjectOf } from '../owners.ts';
 import { instancesOf, kindsToSearch, longestDeleting } from './any-kind.ts';
 import { backendFacts, intoBackend, isBroken } from './backend.ts';
 import { complaintAbout } from './complaint.ts';
 import { resourceOf } from './conditions.ts';
 import { likelyControllerOf } from './finalizer-controller.ts';
-import { DEFINITION_CLEANUP, FOREGROUND, knownFinalizer } from './known-finalizers.ts';
+import {
+  DEFINITION_CLEANUP,
+  FOREGROUND,
+  JOB_TRACKING,
+  knownFinalizer,
+} from './known-finalizers.ts';
 import { via } from './via.ts';
-import { deadWebhookFor, webhookNamedIn } from './webhooks.ts';
+import { deadWebhookFor, webhookNamedIn, webhooksAsked } from './webhooks.ts';
 
-function dependentsOf({ metadata }: KubeObject, snapshot: Snapshot): KubeObject[] {
-  return kindsToSearch([Pods, ...workloadKinds], snapshot)
+function dependentsOf(object: KubeObject, snapshot: Snapshot): KubeObject[] {
+  const { metadata } = object;
+  const owned = kindsToSearch([Pods, ...workloadKinds], snapshot)
     .flatMap((kind) => snapshot.list(kind, metadata.namespace))
     .filter((other) =>
       other.metadata.ownerReferences.some(({ uid }) => uid && uid === metadata.uid),
+    );
+  if (owned.length > 0) return owned;
+  // A dump may lack the ReplicaSet between a Deployment and its pods.
+  return snapshot
+    .list(Pods, metadata.namespace)
+    .filter(
+      (pod) => pod !== object && pod.metadata.deletionTimestamp && subjectOf(pod) === refOf(object),
     );
 }
 
@@ -30,8 +44,15 @@ function waitForOthers(object: KubeObject, snapshot: Snapshot): Blocker | undefi
     ...(finalizers.includes(DEFINITION_CLEANUP) ? instancesOf(name, undefined, snapshot) : []),
   ];
   const next = longestDeleting(others);
-  const reason = because('dependents-remain', { count: others.length, of: next?.kind });
-  return next && waitingOn(next, { reason });
+  if (next) {
+    const reason = because('dependents-remain', { count: others.length, of: next.kind });
+    return waitingOn(next, { reason });
+  }
+  const mayWaitForPods =
+    finalizers.every((finalizer) => finalizer === FOREGROUND) &&
+    workloadKinds.some(({ kind }) => kind === object.kind) &&
+    !snapshot.sees(Pods);
+  return mayWaitForPods ? because('dependents-unread') : undefined;
 }
 
 /** The Job controller is known to lose track of the pods of a Job that was deleted. */
@@ -72,6 +93,8 @@ export function explainFinalizers(object: KubeObject, snapshot: Snapshot): Block
     remover: known?.remover,
     harm: known?.harm,
     goneJob: goneJobOf(object, snapshot),
+    // The Job controller only logs it when a webhook spoils or refuses its update.
+    suspects: finalizer === JOB_TRACKING ? webhooksAsked(object, 'UPDATE', snapshot) : [],
     paused: pauseOf(object),
     message: gist(message),
   };

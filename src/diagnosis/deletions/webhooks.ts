@@ -102,6 +102,36 @@ export function deadWebhookFor(
   return hook && blockedBy(hook);
 }
 
+/** The webhooks that have a say in an operation, whether or not they answer. */
+export function webhooksAsked(
+  object: KubeObject,
+  operation: Operation,
+  snapshot: Snapshot,
+): string[] {
+  return snapshot
+    .memo(allHooks)
+    .filter(({ webhook }) => intercepts(webhook, object, operation, snapshot))
+    .map(({ webhook }) => webhook.name);
+}
+
+/** The URL in a failed call names the Service, which all of an add-on's webhooks tend to share. */
+function intoServiceCalled(
+  error: string | undefined,
+  reason: Blocker,
+  snapshot: Snapshot,
+): Blocker {
+  const [, name, namespace] = /https:\/\/([a-z\d-]+)\.([a-z\d-]+)\.svc\b/.exec(error ?? '') ?? [];
+  const service = name && `${namespace}/${name}`;
+  const found = name && namespace ? backendOfService({ namespace, name }, snapshot) : undefined;
+  // Where nothing of the add-on was read, the error is better evidence than the absence.
+  const backend: Backend = found?.workload || found?.unready ? found : { state: 'unknown' };
+  return intoBackend(backend, {
+    ...reason,
+    facts: { ...reason.facts, ...backendFacts(backend), service, message: gist(error) },
+    root: service ?? reason.root,
+  });
+}
+
 /** Some webhooks fail or refuse with a healthy back end, and only the caller's error tells. */
 export function webhookNamedIn(
   message: string | undefined,
@@ -115,18 +145,16 @@ export function webhookNamedIn(
 
   const [, resource, failure] =
     /conversion webhook for (\S+ Kind=\w+) failed: (.*)/s.exec(message) ?? [];
-  if (resource)
-    return because(
-      'conversion-webhook-down',
-      { resource, message: gist(failure) },
-      { root: resource },
-    );
+  if (resource) {
+    const down = because('conversion-webhook-down', { resource }, { root: resource });
+    return intoServiceCalled(failure, down, snapshot);
+  }
 
   const [, name, error] =
     /failed calling webhook "([^"]+)": (?:failed to call webhook: )?(.*)/s.exec(message) ?? [];
   if (!name) return undefined;
   const hook = snapshot.memo(allHooks).find(({ webhook }) => webhook.name === name);
-  return hook
-    ? blockedBy(hook, error)
-    : because('webhook-unanswered', { webhook: name, message: gist(error) }, { root: name });
+  if (hook) return blockedBy(hook, error);
+  const unanswered = because('webhook-unanswered', { webhook: name }, { root: name });
+  return intoServiceCalled(error, unanswered, snapshot);
 }
