@@ -1,6 +1,8 @@
 import { expect, it } from 'vitest';
 import { DumpSource } from '../../src/cluster/dump-source.ts';
+import { Pods } from '../../src/cluster/objects/pod.ts';
 import { Snapshot } from '../../src/cluster/snapshot.ts';
+import { forceDeletePod } from '../../src/remedies/deletions/force-delete-pod.ts';
 import { apiService, deleted, namespace, node, pod, terminating } from '../support/deletions.ts';
 import { findingsOn, NOW, offerIn } from '../support/diagnose.ts';
 
@@ -32,4 +34,11 @@ it.each([
 
   expect(refusal(undefined)).toBeNull();
   expect(refusal(kind)).toMatch(/cannot be (read|seen)/);
+});
+
+it('forces no pod off a node that cannot be read', () => {
+  const snapshot = liveWithout('Node', [terminating(pod('shop/web', 'c'))]);
+  const link = { object: snapshot.get(Pods, 'web', 'shop') };
+
+  expect(forceDeletePod.plan({ link, snapshot }).refused).toMatch(/Nodes cannot be read/);
 });

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { abandonDrain } from '../../src/remedies/drains/abandon-drain.ts';
 import { ago, findingsOn, offerIn, snapshotOf } from '../support/diagnose.ts';
 import { changesOf, crashing, offerOf, operated } from '../support/drain-offers.ts';
 import {
@@ -98,6 +99,14 @@ describe('add-replica', () => {
 describe('abandon-drain', () => {
   const offer = (options) =>
     offerOf('abandon-drain', [cordoned('a', options), node('b'), singleton()]);
+
+  it('refuses a node that is not Ready', () => {
+    const object = cordoned('a', { ready: 'False' });
+
+    expect(
+      abandonDrain.plan({ link: { object }, snapshot: snapshotOf([object]) }).refused,
+    ).toContain('not Ready');
+  });
 
   it('uncordons, and warns of a drain that is still running', () => {
     expect(changesOf(offer())).toEqual([['a', 'unschedulable', undefined]]);

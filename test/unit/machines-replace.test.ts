@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { findingIn, offerIn } from '../support/diagnose.ts';
+import { findingIn, findingsOn, offerIn } from '../support/diagnose.ts';
+import { unableToRead } from '../support/hazards.ts';
 import { around, booted, managed, plan, whole } from '../support/machines.ts';
 
 describe('replace-machine', () => {
@@ -19,6 +20,13 @@ describe('replace-machine', () => {
     expect(
       offer([managed(booted()), whole(plan.machine('w-2', { minutesOld: 10 }))]).plan.effect,
     ).toMatch(/w-2 was made later/);
+  });
+
+  it('keeps a VM that may have joined a cluster that cannot be read', () => {
+    const snapshot = unableToRead('Node', [around, managed(booted())]);
+    const [finding] = findingsOn(snapshot, { past: { runs: {}, ...told } });
+
+    expect(offerIn(finding, 'replace-machine').refused).toMatch(/whether this VM has joined/);
   });
 
   it('stops after two tries, and never takes an unowned or control-plane Machine', () => {

@@ -212,6 +212,14 @@ describe('recreating a pod', () => {
     expect(offer(half()).refused).toMatch(/Container database is running/);
   });
 
+  it.each([
+    ['is being deleted', { deletionTimestamp: ago(1) }],
+    ['is another of the same name', { uid: 'later' }],
+  ])('refuses when the controller %s', (_, change) => {
+    const owner = { ...daemons, metadata: { ...daemons.metadata, ...change } };
+    expect(offer([owner, hung(daemons)]).refused).toMatch(/would replace the pod is unknown/);
+  });
+
   it('refuses on a live cluster whose claims cannot be read', () => {
     const snapshot = snapshotOf([daemons, mounting]);
     Object.defineProperty(snapshot, 'origin', { value: 'live' });

@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { podTemplate } from '../../sandbox/cluster/builders.ts';
-import { ago, findingIn, findingsIn, offerIn } from '../support/diagnose.ts';
+import { ago, findingIn, findingsIn, findingsOn, offerIn } from '../support/diagnose.ts';
+import { unableToRead } from '../support/hazards.ts';
 import {
   crashing,
   pendingDeployment,
@@ -83,6 +84,11 @@ describe('a stalled rollout', () => {
     expect(offer({ ...mostlyUp, spec: { strategy: { type: 'Recreate' } } }).refused).toMatch(
       /stop its 2 Ready pods/,
     );
+  });
+
+  it('refuses when the revisions cannot be read', () => {
+    const [finding] = findingsOn(unableToRead('ReplicaSet', rollout()));
+    expect(offerIn(finding, 'roll-back').refused).toMatch(/earlier revisions are unknown/);
   });
 
   it('does not go back to what fails too, over a fresh edit, or to nothing', () => {

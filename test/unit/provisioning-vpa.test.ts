@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { findingIn, offerOf } from '../support/diagnose.ts';
+import { Pods } from '../../src/cluster/objects/pod.ts';
+import { capVpa } from '../../src/remedies/provisioning/cap-vpa.ts';
+import { findingIn, offerOf, snapshotOf } from '../support/diagnose.ts';
 import { app, machine, pool, resizedTo, running, vpa } from '../support/provisioning.ts';
 
 const changesOf = (offer) => offer.plan.writes[0].changes.map(({ path, to }) => [path.at(-1), to]);
@@ -53,6 +55,15 @@ describe('a VerticalPodAutoscaler', () => {
     expect(cap(beside('12Gi')).input.value).toBe('memory=12Gi');
     expect(cap(beside('12Gi'), '8Gi').plan.effect).toMatch(/api-7d9f8-1 runs with 12Gi of memory/);
     expect(cap(beside('14Gi', '10Gi')).refused).toMatch(/runs with 14Gi of memory/);
+  });
+
+  it('spares a replica that has a node, though the incident holds it up too', () => {
+    const snapshot = snapshotOf(inflated({}, [resizedTo(huge), running('node-1')]));
+    const stuck = snapshot.list(Pods);
+    const link = { object: stuck[0] };
+    const { writes } = capVpa.plan({ link, chain: { links: [link] }, snapshot, stuck });
+
+    expect(writes.filter(({ type }) => type === 'delete')).toHaveLength(1);
   });
 
   it("keeps the wildcard policy's settings in the container's own", () => {
