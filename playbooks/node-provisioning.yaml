@@ -163,7 +163,7 @@ causes:
   karpenter-silent:
     why: >-
       NodePool {{ pool }} is ready, within its limits and allows the pod,
-      yet no NodeClaim is under way and no event says why.
+      {{ seesClaims ? "yet no NodeClaim is under way and no event says why." : "yet no node has come and no event says why. NodeClaims cannot be seen." }}
       {{ scaledToZero ? "Karpenter is not running: its Deployment is scaled to 0 replicas." : "" }}
       {{ sizing == [] ? "" : "Its instance types may not suit the pod: it requires" }} {{ sizing }}{{ sizing == [] ? "" : "." }}
     end: no NodeClaim

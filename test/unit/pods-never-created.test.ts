@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { ago, findingIn, findingsIn } from '../support/diagnose.ts';
-import { event, thing, worker, workload } from '../support/pods.ts';
+import { event, thing, replicaSet, worker, workload } from '../support/pods.ts';
 
 const nodeA = worker('a', { labels: { disk: 'ssd' } });
 const expectCause = (objects, cause, why) =>
@@ -23,6 +23,15 @@ describe('pods that are never created', () => {
         ],
       },
     );
+
+  it('are found by their ReplicaSet in a dump that lacks its Deployment', () => {
+    const owner = refused('violates PodSecurity "restricted:latest": runAsNonRoot != true');
+    const set = replicaSet(owner, 1, { replicas: 0, conditions: owner.status.conditions });
+    set.spec.replicas = 1;
+    expect(findingIn([nodeA, set]).cause).toBe('pod-security-refuses');
+    expect(findingIn([nodeA, set, owner]).stuck).toEqual(['Deployment/shop/web']);
+  });
+
   const statefulSet = workload(
     'StatefulSet',
     { replicas: 1 },

@@ -4,12 +4,14 @@ import {
   DaemonSets,
   Deployments,
   Jobs,
+  ReplicaSets,
   StatefulSets,
   type Workload,
 } from '../../cluster/objects/workloads.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type Symptom, symptom } from '../blocker.ts';
 import { podsThat } from '../indexes.ts';
+import { ownerOf } from '../owners.ts';
 import { classNameOf } from '../scheduling/volumes.ts';
 import { rejectionOf } from './never-created.ts';
 import {
@@ -59,6 +61,15 @@ export function findStuckWorkloads(snapshot: Snapshot): Symptom[] {
     }
   }
   return symptoms;
+}
+
+/** A Deployment repeats its ReplicaSet's failure. A live cluster's ReplicaSets are too many to search. */
+export function findRefusedReplicaSets(snapshot: Snapshot): Symptom[] {
+  if (snapshot.origin === 'live') return [];
+  return snapshot
+    .list(ReplicaSets)
+    .filter((set) => isTrue(set, 'ReplicaFailure') && !set.metadata.deletionTimestamp)
+    .flatMap((set) => (ownerOf(set, snapshot) ? [] : (refusedPods(set, snapshot) ?? [])));
 }
 
 /** A controller that still gets a pod through now and then is slow, not stuck. */

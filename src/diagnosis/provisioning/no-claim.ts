@@ -132,6 +132,7 @@ export function explainNoClaim(
     pool: pool.metadata.name,
     sizing: scaledToZero ? [] : sizingOf(pool).map(requirementText),
     scaledToZero,
+    seesClaims: snapshot.sees(NodeClaims),
     cloudfleet: isCloudfleet(snapshot),
   };
   return (
