@@ -62,7 +62,7 @@ async function check(request: CheckRequest, context: ClusterContext): Promise<vo
     log.warn({ cluster }, line);
   }
 
-  // One check between two scheduled ones halves the wait for a card, and is all that a storm gets.
+  // This halves the wait for a card. However many are due, only one such check waits at a time.
   const untilDue = seen.nextDueAt - Date.now();
   if (untilDue < settings.every / 2) queues.check(cluster, settings.every / 2);
 }

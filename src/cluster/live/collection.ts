@@ -56,8 +56,23 @@ export async function listInto(
   } finally {
     next?.then((unread) => unread.destroy()).catch(() => {});
   }
-  if (!last) throw new Unreachable('Something other than an API server answered');
-  return last.resourceVersion;
+  return versionIn(last);
+}
+
+function versionIn(metadata: Batch['metadata']): string {
+  if (!metadata) throw new Unreachable('Something other than an API server answered');
+  return metadata.resourceVersion;
+}
+
+/** The server's resource version at this moment. */
+export async function latestVersionOf(collection: Collection): Promise<string> {
+  const { api, signal } = collection;
+  const headers = acceptFor(collection, 'PartialObjectMetadataList');
+  const { metadata } = await api.get<Batch>(pathFor(collection, { limit: '1' }), {
+    headers,
+    signal,
+  });
+  return versionIn(metadata);
 }
 
 /** Items of a list have no kind, and metadata-only ones have the wrong one. */

@@ -42,6 +42,7 @@ export class Feed {
   /** The reading is known to hold all that happened before this time. */
   #currentAt = 0;
   #waiting: (() => void)[] = [];
+  #awaitedVersion = Infinity;
   #wasServed = false;
   #missingSince: number | undefined;
   /** The listing, watch or pause that is under way. */
@@ -74,13 +75,18 @@ export class Feed {
     }
   }
 
-  /** As `confirm`, but an event is no proof: a watch that has fallen behind delivers old ones. */
-  async renew(since: number): Promise<void> {
+  /**
+   * As `confirm`, but a watch that has fallen behind delivers old events. So an event is proof only if
+   * it is as new as `latest`, the server's resource version at some time after `since`.
+   */
+  async renew(since: number, latest: string): Promise<void> {
     if (this.#attempt.startedAt < since) {
       this.#currentAt = 0;
       this.#attempt.interrupt.abort();
     }
+    this.#awaitedVersion = Number(latest) || Infinity;
     await this.confirm(since);
+    this.#awaitedVersion = Infinity;
   }
 
   stop(): void {
@@ -134,7 +140,8 @@ export class Feed {
   async #watch(table: Table, collection: Collection, resourceVersion: string): Promise<never> {
     const { silenceMs = SILENCE_MS, onChange = (): void => {} } = this.options;
     const onCurrent = (at: number): void => this.#show(this.reading, at);
-    const watch = { resourceVersion, silenceMs, onChange, onCurrent };
+    const endsBacklog = (version: string): boolean => Number(version) >= this.#awaitedVersion;
+    const watch = { resourceVersion, silenceMs, onChange, onCurrent, endsBacklog };
     for (;;) {
       collection.signal.throwIfAborted();
       const { startedAt: started, interrupt } = (this.#attempt = newAttempt());

@@ -1,6 +1,6 @@
 import { parseRef } from '../objects/object.ts';
 import type { Table } from '../table.ts';
-import { type Collection, listInto } from './collection.ts';
+import { type Collection, latestVersionOf, listInto } from './collection.ts';
 import type { Feed } from './feed.ts';
 import { LiveSource } from './live-source.ts';
 
@@ -23,7 +23,7 @@ export async function freshSource(
       const feed = feeds.get(kind.id);
       if (!feed || !isLarge(feed)) return undefined;
       return async (collection) => {
-        await feed.renew(since);
+        await feed.renew(since, await latestVersionOf(collection));
         const { complete, table, problem } = feed.reading;
         if (!complete) throw new Error(problem);
         return readAgain(table.copy(), collection, refs);

@@ -20,6 +20,8 @@ export interface Watch {
   resourceVersion: string;
   silenceMs: number;
   onChange(): void;
+  /** Whether all that is awaited comes before this resource version. */
+  endsBacklog(resourceVersion: string): boolean;
   /** The table holds all that happened before this time. */
   onCurrent(at: number): void;
 }
@@ -53,6 +55,7 @@ export async function watchInto(table: Table, collection: Collection, watch: Wat
       if (type === 'DELETED') table.delete(name, namespace);
       else if (type !== 'BOOKMARK') keep(table, collection, object);
       if (type !== 'BOOKMARK') watch.onChange();
+      if (watch.endsBacklog(watch.resourceVersion)) hasBacklog = false;
       if (!hasBacklog && !signal.aborted) watch.onCurrent(Date.now());
     }
   } finally {
