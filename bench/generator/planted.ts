@@ -67,6 +67,7 @@ const INCIDENTS: Record<string, () => KubeObject[]> = {
   'provider-out-of-capacity': () => [
     {
       ...ref('karpenter.sh/v1', 'NodeClaim', 'spot-1'),
+      spec: { resources: { requests: { cpu: '2', memory: '4Gi', pods: '3' } } },
       status: {
         conditions: [
           condition('Launched', 'False', {

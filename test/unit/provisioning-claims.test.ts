@@ -273,6 +273,19 @@ it('a node that Karpenter refuses to register is told before its claim is replac
   expect(findingIn([waiting, node, refusing]).why).toContain('refuses it: taint must be present');
 });
 
+it('without NodePools, a claim is taken for a pod only if it has the label that the pod needs', () => {
+  const needing = app('api', { spec: { nodeSelector: { team: 'ml' } } });
+  const failed = condition('Launched', 'False', 'InsufficientCapacityError', 'no capacity');
+  const chainWith = (team) => {
+    const labels = { 'karpenter.sh/nodepool': 'general', ...(team && { team }) };
+    const unlaunched = claim('general-b2', [failed], { minutes: 30, metadata: { labels } });
+    return findingsIn([systemNode(), needing, unlaunched]).find(({ chain }) => chain[0] === POD)
+      .chain;
+  };
+  expect(chainWith('ml')).toContain('NodeClaim/general-b2');
+  expect(chainWith()).toEqual([POD]);
+});
+
 it("a pool's own label is not taken for a constraint that no machine meets", () => {
   const labels = { role: 'web' };
   const selecting = app('api', { spec: { nodeSelector: labels } });

@@ -8,13 +8,12 @@ import { lastSeen } from '../indexes.ts';
 import { type Amounts, amountsOf, amountText, holds } from '../quantity.ts';
 import { obstaclesOn } from '../scheduling/fit.ts';
 import { effectiveRequests } from '../scheduling/requests.ts';
-import { untolerated } from '../scheduling/taints.ts';
 import { meets } from '../selectors.ts';
 import { type Attempts, explainLaunch, isUnderWay, nodeOf, poolOf } from './claims.ts';
 import { requestsText, schedulerWords } from './first-step.ts';
 import { type Account, claimEventsOf, poolOfClaimName } from './karpenter-events.ts';
 import { roomBesideDaemons } from './machines.ts';
-import { alternativesOf, type Match } from './requirements.ts';
+import { alternativesOf, claimAllows, type Match } from './requirements.ts';
 import { waitingSince } from './waiting-since.ts';
 
 /** Requests that say nothing of what a pod needs. */
@@ -41,7 +40,7 @@ function likelyClaim(pod: Pod, pools: readonly Match[], snapshot: Snapshot): Nod
   const isAllowed = (claim: NodeClaim): boolean =>
     snapshot.sees(NodePools)
       ? pools.some(({ pool }) => pool.metadata.name === poolOf(claim))
-      : untolerated(pod.spec, claim.spec.taints).length === 0;
+      : claimAllows(pod, claim, snapshot);
   return snapshot.memo(claimsUnderWay).find((claim) => {
     const { labels } = claim.metadata;
     const asked = claim.spec.resources.requests;

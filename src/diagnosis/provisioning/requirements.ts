@@ -1,5 +1,5 @@
 import type { Requirement } from '../../cluster/objects/fields.ts';
-import { NODE_POOL_LABEL, type NodePool } from '../../cluster/objects/karpenter.ts';
+import { NODE_POOL_LABEL, type NodeClaim, type NodePool } from '../../cluster/objects/karpenter.ts';
 import type { Pod } from '../../cluster/objects/pod.ts';
 import { Claims, Volumes } from '../../cluster/objects/storage.ts';
 import type { Snapshot } from '../../cluster/snapshot.ts';
@@ -123,6 +123,15 @@ export function matchOf(pod: Pod, pool: NodePool, snapshot: Snapshot): Match {
   return alternativesOf(pod, snapshot)
     .map((wanted) => ({ pool, wanted, conflicts: [...conflictsOf(wanted, offered), ...taints] }))
     .reduce((best, next) => (next.conflicts.length < best.conflicts.length ? next : best));
+}
+
+/** A claim repeats the taints, labels and requirements of its pool, so it can stand in for that. */
+export function claimAllows(pod: Pod, { metadata, spec }: NodeClaim, snapshot: Snapshot): boolean {
+  const offered = canonical([...spec.requirements, ...asRequirements(metadata.labels)]);
+  return (
+    untolerated(pod.spec, spec.taints).length === 0 &&
+    alternativesOf(pod, snapshot).some((wanted) => conflictsOf(wanted, offered).length === 0)
+  );
 }
 
 /** The values that `In` requirements leave for a key. Empty when the key is not pinned. */
