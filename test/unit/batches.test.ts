@@ -5,9 +5,9 @@ import { batchesOf } from '../../src/cluster/live/batches.ts';
 
 const metadata = { resourceVersion: '7', continue: 'more' };
 
-function read(text, size) {
+function read(text, size, kind = {}) {
   const chunks = text.match(new RegExp(`[^]{1,${size}}`, 'g'));
-  return Readable.from(batchesOf(Readable.from(chunks))).toArray();
+  return Readable.from(batchesOf(Readable.from(chunks), kind)).toArray();
 }
 
 // A StatefulSet's claim templates start just as items do.
@@ -28,6 +28,28 @@ it('gives every item once and in order, however the text is cut', () =>
     }),
     { seed: 1, numRuns: 300 },
   ));
+
+it('leaves out managed fields and nothing else, unless the kind needs them', () => {
+  const awkward = fc.oneof(fc.string(), fc.constantFrom(',"managedFields":[]', ']', '[', '\\'));
+  const entries = fc.array(fc.record({ fieldsV1: fc.dictionary(awkward, fc.constant({})) }));
+  const spec = { size: 1, managedFields: [['not the metadata']] };
+  return fc.assert(
+    fc.asyncProperty(fc.array(fc.tuple(awkward, entries)), fc.nat(300), async (all, size) => {
+      const whole = all.map(([one, managedFields]) => ({
+        metadata: { name: one, managedFields },
+        spec,
+      }));
+      const itemsFor = async (kind) =>
+        (await read(JSON.stringify({ metadata, items: whole }), size + 1, kind)).flatMap(
+          (batch) => batch.items,
+        );
+
+      expect(await itemsFor({})).toEqual(all.map(([one]) => ({ metadata: { name: one }, spec })));
+      expect(await itemsFor({ needsManagedFields: true })).toEqual(whole);
+    }),
+    { seed: 1, numRuns: 200 },
+  );
+});
 
 const pods = Array.from({ length: 100 }, (_, at) => ({ metadata: { name: `pod-${at}` } }));
 const page = JSON.stringify({ metadata, items: pods });

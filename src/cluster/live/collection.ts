@@ -45,7 +45,7 @@ export async function listInto(
     while (next) {
       const body: Readable = await next;
       next = undefined;
-      for await (const { items, metadata } of batchesOf(textOf(body))) {
+      for await (const { items, metadata } of batchesOf(textOf(body), kind)) {
         // The server prepares the next page while this one is read.
         if (metadata?.continue) next ??= request(metadata.continue);
         last = metadata;

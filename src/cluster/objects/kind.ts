@@ -18,6 +18,8 @@ export interface Kind<T extends KubeObject = KubeObject> {
   perNamespace?: boolean;
   /** Ask the API server for metadata alone. */
   metadataOnly?: boolean;
+  /** Without this, `metadata.managedFields` may be gone before the schema sees an object. */
+  needsManagedFields?: boolean;
   /** Read just this one object. */
   only?: { namespace?: string; name: string };
 }

@@ -71,6 +71,7 @@ function viewOf(id: string, playbooks: readonly Detecting[]): View {
         schema,
         hides: `what ${listed(playbooks.map((playbook) => playbook.id))} would find`,
         addOn: playbooks.every(({ file }) => file === undefined),
+        needsManagedFields: true,
       }),
       get metadataOnly() {
         const { whole, items, fields } = reach();
