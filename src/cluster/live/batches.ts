@@ -2,9 +2,15 @@ import { parsed } from '../api/body.ts';
 import type { Kind } from '../objects/kind.ts';
 import type { RawObject } from '../table.ts';
 
+export interface ListMetadata {
+  resourceVersion: string;
+  continue?: string;
+  remainingItemCount?: number;
+}
+
 /** A list with some of its items. The last batch has all of the list's other fields. */
 export interface Batch {
-  metadata?: { resourceVersion: string; continue?: string };
+  metadata?: ListMetadata;
   items: RawObject[] | null;
 }
 

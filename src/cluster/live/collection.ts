@@ -5,7 +5,7 @@ import { collectionPath, type Served } from '../api/discovery.ts';
 import { Unreachable } from '../api/errors.ts';
 import type { Kind } from '../objects/kind.ts';
 import type { RawObject, Table } from '../table.ts';
-import { type Batch, batchesOf } from './batches.ts';
+import { type Batch, batchesOf, type ListMetadata } from './batches.ts';
 
 /** Some objects of one kind on an API server. */
 export interface Collection {
@@ -14,32 +14,41 @@ export interface Collection {
   served: Served;
   namespace?: string;
   name?: string;
+  /** Listed from the API server's cache, in one page. */
+  fromCache?: boolean;
   signal: AbortSignal;
 }
 
-/** kubectl's page size. One page of untrimmed objects is the most that is ever held. */
+export interface Listing {
+  table: Table;
+  /** From which to watch. */
+  resourceVersion: string;
+}
+
+/** kubectl's page size. */
 const PAGE_SIZE = 500;
 /** Pods are many, and for each page etcd counts all that remain. */
 const POD_PAGE_SIZE = 2000;
 
-/** Lists into `table`, and returns the resource version from which to watch. */
 export async function listInto(
   table: Table,
   collection: Collection,
   onPage?: (objects: number) => void,
-): Promise<string> {
-  const { api, kind, signal } = collection;
+): Promise<Listing> {
+  const { api, kind, fromCache, signal } = collection;
   const limit = kind.kind === 'Pod' ? POD_PAGE_SIZE : PAGE_SIZE;
   const headers = acceptFor(collection, 'PartialObjectMetadataList');
   function request(token?: string): Promise<Readable> {
-    const query = { limit: String(limit), ...(token && { continue: token }) };
+    const query: Record<string, string> = { limit: String(limit) };
+    if (token) query.continue = token;
+    else if (fromCache) query.resourceVersion = '0';
     const body = api.stream({ path: pathFor(collection, query), headers, signal });
     // It may fail before the page ahead of it has been read.
     body.catch(() => {});
     return body;
   }
 
-  let last: Batch['metadata'];
+  let last: ListMetadata | undefined;
   let next: Promise<Readable> | undefined = request();
   try {
     while (next) {
@@ -56,23 +65,23 @@ export async function listInto(
   } finally {
     next?.then((unread) => unread.destroy()).catch(() => {});
   }
-  return versionIn(last);
+  return { table, resourceVersion: checked(last).resourceVersion };
 }
 
-function versionIn(metadata: Batch['metadata']): string {
+function checked(metadata: ListMetadata | undefined): ListMetadata {
   if (!metadata) throw new Unreachable('Something other than an API server answered');
-  return metadata.resourceVersion;
+  return metadata;
 }
 
-/** The server's resource version at this moment. */
-export async function latestVersionOf(collection: Collection): Promise<string> {
+/** The server's resource version at this moment, and about how many objects there are. */
+export async function peekAt(collection: Collection): Promise<ListMetadata> {
   const { api, signal } = collection;
   const headers = acceptFor(collection, 'PartialObjectMetadataList');
   const { metadata } = await api.get<Batch>(pathFor(collection, { limit: '1' }), {
     headers,
     signal,
   });
-  return versionIn(metadata);
+  return checked(metadata);
 }
 
 /** Items of a list have no kind, and metadata-only ones have the wrong one. */

@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { messageOf } from '../../errors.ts';
 import { MINUTE, SECOND } from '../../text/duration.ts';
 import type { ClusterApi } from '../api/api.ts';
 import { ApiError, hasStatus, Unreachable } from '../api/errors.ts';
 import type { Kind } from '../objects/kind.ts';
 import type { Reading } from '../source.ts';
 import { Table } from '../table.ts';
-import { type Collection, listInto } from './collection.ts';
+import { listFromCache } from './cached-listing.ts';
+import { type Collection, type Listing, listInto } from './collection.ts';
+import { blindReading, LONGEST_RETRY_MS, retryAfterMs } from './failure.ts';
 import { PAUSE_MS, watchInto } from './watch.ts';
 
 export interface FeedOptions {
@@ -16,6 +17,8 @@ export interface FeedOptions {
   /** Keep the table current by watching. Otherwise it is listed once. */
   watch?: boolean;
   silenceMs?: number;
+  /** Never list from the API server's cache, which may be behind. */
+  latestOnly?: boolean;
   /** Replaces the plain listing. */
   load?: (collection: Collection) => Promise<Table>;
   onPage?: (objects: number) => void;
@@ -24,8 +27,6 @@ export interface FeedOptions {
 
 /** The server sends a bookmark each minute, so a longer silence means a dead connection. */
 const SILENCE_MS = 90 * SECOND;
-const LONGEST_RETRY_MS = 15 * SECOND;
-const FORBIDDEN_RETRY_MS = MINUTE;
 /** A new CRD wakes its feed at once. This is for when CRDs cannot be watched. */
 const ABSENT_RETRY_MS = 10 * MINUTE;
 const UNWATCHABLE_RELIST_MS = MINUTE;
@@ -43,6 +44,7 @@ export class Feed {
   #currentAt = 0;
   #waiting: (() => void)[] = [];
   #awaitedVersion = Infinity;
+  #hasListed = false;
   #wasServed = false;
   #missingSince: number | undefined;
   /** The listing, watch or pause that is under way. */
@@ -103,8 +105,8 @@ export class Feed {
         pause = await this.#listAndWatch(started);
       } catch (error) {
         // A listing that took long to fail is no sign of health.
-        const hasListed = this.reading !== before;
-        if (hasListed && Date.now() - started > LONGEST_RETRY_MS) failures = 0;
+        const hasWorked = this.reading !== before;
+        if (hasWorked && Date.now() - started > LONGEST_RETRY_MS) failures = 0;
         pause = this.#failed(error, failures++);
       }
       if (!this.options.watch && pause > 0) break;
@@ -115,7 +117,7 @@ export class Feed {
 
   /** Returns how long to wait before listing again. */
   async #listAndWatch(started: number): Promise<number> {
-    const { api, kind, load, onPage } = this.options;
+    const { api, kind } = this.options;
     const served = await api.discovery.find(kind.group, kind.kind, kind.apiVersion);
     if (!served) {
       this.#missingSince ??= started;
@@ -130,11 +132,20 @@ export class Feed {
 
     const scope = kind.only ?? { namespace: this.options.namespace };
     const collection = { api, kind, served, ...scope, signal: this.#stopped.signal };
-    const table = (await load?.(collection)) ?? new Table();
-    const resourceVersion = load ? '' : await listInto(table, collection, onPage);
+    const { table, resourceVersion } = await this.#list(collection);
     this.#show({ table, complete: true }, started);
     if (!this.options.watch || !served.verbs.includes('watch')) return UNWATCHABLE_RELIST_MS;
     return this.#watch(table, collection, resourceVersion);
+  }
+
+  async #list(collection: Collection): Promise<Listing> {
+    const { load, latestOnly, onPage } = this.options;
+    if (load) return { table: await load(collection), resourceVersion: '' };
+    // A later listing from a cache could go back in time.
+    const mayBeOld = !latestOnly && !this.#hasListed;
+    this.#hasListed = true;
+    const cached = mayBeOld ? await listFromCache(collection, onPage) : undefined;
+    return cached ?? listInto(new Table(), collection, onPage);
   }
 
   async #watch(table: Table, collection: Collection, resourceVersion: string): Promise<never> {
@@ -162,15 +173,8 @@ export class Feed {
     const routine = hasStatus(error, 410) && earlierFailures === 0;
     if (routine) return 0;
 
-    const ofKind = error instanceof ApiError && error.status !== 401;
-    this.#show({
-      table: new Table(),
-      complete: false,
-      unreachable: !ofKind,
-      problem: describeFailure(error, this.options.kind),
-    });
-    if (hasStatus(error, 403) && earlierFailures > 5) return FORBIDDEN_RETRY_MS;
-    return Math.min(LONGEST_RETRY_MS, 250 * 2 ** earlierFailures) * (0.75 + Math.random() / 4);
+    this.#show(blindReading(error, this.options.kind));
+    return retryAfterMs(error, earlierFailures);
   }
 
   #show(reading: Reading, currentAt = 0): void {
@@ -182,11 +186,4 @@ export class Feed {
 
 function newAttempt(): { startedAt: number; interrupt: AbortController } {
   return { startedAt: Date.now(), interrupt: new AbortController() };
-}
-
-function describeFailure(error: unknown, { kind }: Kind): string {
-  if (hasStatus(error, 401)) return 'The cluster rejected the credentials (401)';
-  if (hasStatus(error, 403)) return `Reading ${kind} objects is forbidden`;
-  if (error instanceof ApiError) return `${kind} objects cannot be read (${error.message})`;
-  return messageOf(error);
 }

@@ -1,6 +1,6 @@
 import { parseRef } from '../objects/object.ts';
 import type { Table } from '../table.ts';
-import { type Collection, latestVersionOf, listInto } from './collection.ts';
+import { type Collection, listInto, peekAt } from './collection.ts';
 import type { Feed } from './feed.ts';
 import { LiveSource } from './live-source.ts';
 
@@ -19,11 +19,12 @@ export async function freshSource(
   const since = Date.now();
   const feeds = watched.wholeKinds();
   const source = new LiveSource(watched.api, {
+    latestOnly: true,
     loaderFor(kind) {
       const feed = feeds.get(kind.id);
       if (!feed || !isLarge(feed)) return undefined;
       return async (collection) => {
-        await feed.renew(since, await latestVersionOf(collection));
+        await feed.renew(since, (await peekAt(collection)).resourceVersion);
         const { complete, table, problem } = feed.reading;
         if (!complete) throw new Error(problem);
         return readAgain(table.copy(), collection, refs);

@@ -7,7 +7,10 @@ import { Definitions } from '../objects/other.ts';
 import type { Probe, ProbeResult, Reading, Source } from '../source.ts';
 import { Feed, type FeedOptions } from './feed.ts';
 
-export interface LiveOptions extends Pick<FeedOptions, 'watch' | 'silenceMs' | 'onPage'> {
+export interface LiveOptions extends Pick<
+  FeedOptions,
+  'watch' | 'silenceMs' | 'latestOnly' | 'onPage'
+> {
   /** Chooses another way than a plain listing to load a kind. */
   loaderFor?: (kind: Kind, namespace?: string) => FeedOptions['load'];
 }
@@ -71,10 +74,10 @@ export class LiveSource implements Source {
   }
 
   workloadCluster(cluster: string): Source {
-    const { watch, silenceMs, onPage } = this.options;
+    const options = { ...this.options, loaderFor: undefined };
     const source =
       this.#workloadClusters.get(cluster) ??
-      new LiveSource(this.api.forCluster(cluster), { watch, silenceMs, onPage }, this.pending);
+      new LiveSource(this.api.forCluster(cluster), options, this.pending);
     this.#workloadClusters.set(cluster, source);
     return source;
   }
