@@ -9,7 +9,7 @@ const WORKLOADS_PER_NAMESPACE = 30;
 const ZONE = 'topology.kubernetes.io/zone';
 
 /** A third of the workloads keep apart by node, and a third spread over the zones. */
-export function placementRule(app: string, index: number): Fields | undefined {
+function placementRule(app: string, index: number): Fields | undefined {
   const labelSelector = { matchLabels: { app } };
   const apart = [{ topologyKey: 'kubernetes.io/hostname', labelSelector }];
   const spread = { topologyKey: ZONE, maxSkew: 1, whenUnsatisfiable: 'DoNotSchedule' };
@@ -55,4 +55,16 @@ export function* healthyCluster(pods: number, shape: Shape = {}): Generator<Kube
 export function* troubledCluster(pods: number): Generator<KubeObject> {
   yield* healthyCluster(pods);
   yield* planted();
+}
+
+/** All Pending. No two workloads ask for the same, and most have a rule that counts other pods. */
+export function* waitingWorkloads(count: number): Generator<KubeObject> {
+  for (let at = 0; at < count; at++) {
+    const name = `waiting-${at}`;
+    yield* workload(`team-${at % 20}/${name}`, {
+      nodes: Array.from({ length: REPLICAS }, () => undefined),
+      requests: { cpu: `${2000 + at}m`, memory: `${1000 + at}Mi` },
+      spec: at % 4 === 0 ? { nodeSelector: { pool: `pool-${at}` } } : placementRule(name, at),
+    });
+  }
 }

@@ -71,9 +71,11 @@ export function writeDump(path: string, objects: Iterable<KubeObject>): Promise<
   return pipeline(path.endsWith('.json') ? json() : yaml(), createWriteStream(path));
 }
 
-export function inMemory(objects: Iterable<KubeObject>): InstanceType<typeof DumpSource> {
+export function inMemory(...parts: Iterable<KubeObject>[]): InstanceType<typeof DumpSource> {
   const source = new DumpSource();
-  for (const object of objects) source.add(JSON.parse(JSON.stringify(stored(object))));
+  for (const objects of parts) {
+    for (const object of objects) source.add(JSON.parse(JSON.stringify(stored(object))));
+  }
   return source;
 }
 
@@ -81,6 +83,11 @@ export function inMemory(objects: Iterable<KubeObject>): InstanceType<typeof Dum
 export async function filledCluster(objects: Iterable<KubeObject>): Promise<Cluster> {
   const cluster = await startCluster(BARE);
   await cluster.installCrds(CRDS);
+  await fill(cluster, objects);
+  return cluster;
+}
+
+export async function fill(cluster: Cluster, objects: Iterable<KubeObject>): Promise<void> {
   const uids = new Map<string, string>();
   async function create(object: KubeObject): Promise<void> {
     const { deletionTimestamp, ...metadata } = object.metadata;
@@ -93,5 +100,4 @@ export async function filledCluster(objects: Iterable<KubeObject>): Promise<Clus
   for (const ofKind of groupBy(objects, ({ kind }) => kind).values()) {
     await Readable.from(ofKind).forEach(create, { concurrency: WRITERS });
   }
-  return cluster;
 }

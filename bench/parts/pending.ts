@@ -1,27 +1,12 @@
 import assert from 'node:assert/strict';
-import type { KubeObject } from '../../sandbox/cluster/objects.ts';
 import { loadLibrary, reportOn, Snapshot } from '../built.ts';
-import { healthyCluster, placementRule, REPLICAS } from '../generator/cluster.ts';
+import { healthyCluster, REPLICAS, waitingWorkloads } from '../generator/cluster.ts';
 import { inMemory } from '../generator/store.ts';
-import { workload } from '../generator/workload.ts';
 import { judge, quantile, show, type Sizes } from '../measure.ts';
-
-/** No two workloads ask for the same, and most have a rule that counts other pods. */
-function* crowded(pods: number, workloads: number): Generator<KubeObject> {
-  yield* healthyCluster(pods);
-  for (let at = 0; at < workloads; at++) {
-    const name = `waiting-${at}`;
-    yield* workload(`team-${at % 20}/${name}`, {
-      nodes: Array.from({ length: REPLICAS }, () => undefined),
-      requests: { cpu: `${2000 + at}m`, memory: `${1000 + at}Mi` },
-      spec: at % 4 === 0 ? { nodeSelector: { pool: `pool-${at}` } } : placementRule(name, at),
-    });
-  }
-}
 
 export function pending({ pods, runs }: Sizes): void {
   const workloads = Math.ceil(pods / 60);
-  const source = inMemory(crowded(pods * 5, workloads));
+  const source = inMemory(healthyCluster(pods * 5), waitingWorkloads(workloads));
   const rules = { library: loadLibrary() };
   const [first = NaN, ...later] = Array.from({ length: runs + 1 }, () => {
     const started = performance.now();

@@ -1,9 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AuditedRequest } from '../../sandbox/cluster/audit.ts';
 import { BOT_USER, type Cluster, pod, ref, timestamp, until } from '../../sandbox/cluster/index.ts';
+import type { LocalSlack } from '../../sandbox/slack/index.ts';
 import { MINUTE, SECOND } from '../../src/text/duration.ts';
 import { churn } from '../churn.ts';
+import { REPLICAS, waitingWorkloads } from '../generator/cluster.ts';
 import { PLANTED_CAUSES, TYPO } from '../generator/planted.ts';
+import { fill } from '../generator/store.ts';
 import { pending } from '../generator/workload.ts';
 import { judge, quantile, show, type Sizes } from '../measure.ts';
 import { type RunningBot, sum, withBot } from '../running-bot.ts';
@@ -12,6 +15,7 @@ import { type RunningBot, sum, withBot } from '../running-bot.ts';
 const EVERY_SECONDS = 5;
 const STUCK_AFTER_SECONDS = 10;
 const PATIENCE_MS = 3 * MINUTE;
+const STORM_MS = MINUTE;
 const QUESTIONS = ['status', 'why deploy/large -n planted', 'clusters', 'why node/draining'];
 
 export function serve(sizes: Sizes, cluster: Cluster): Promise<void> {
@@ -24,7 +28,8 @@ export function serve(sizes: Sizes, cluster: Cluster): Promise<void> {
     const churned = churn(cluster.client, sizes.pods, stop.signal);
     try {
       await routineChecks(running, cluster, sizes.churnMinutes);
-      await inSlack(running, cluster);
+      await whileAsking(running, () => anOrdinaryNight(running, cluster));
+      await storm(running, cluster, sizes.pods);
     } finally {
       stop.abort();
       show('pods replaced meanwhile', String(await churned));
@@ -59,41 +64,54 @@ async function routineChecks(bot: RunningBot, cluster: Cluster, minutes: number)
   show(`median memory in each third of ${minutes} min`, `${medians.join(', ')} MiB`);
 }
 
-/** Someone keeps asking questions while an incident is posted, a drain is rehearsed and a fix is approved. */
-async function inSlack(running: RunningBot, cluster: Cluster): Promise<void> {
-  const { slack } = running;
-  async function answerMs(question: string, matching?: RegExp): Promise<number> {
-    const started = performance.now();
-    await (await slack.slash(slack.users.lead, question)).reply(matching);
-    return performance.now() - started;
-  }
+async function answerMs(slack: LocalSlack, question: string, matching?: RegExp): Promise<number> {
+  const started = performance.now();
+  await (await slack.slash(slack.users.lead, question)).reply(matching);
+  return performance.now() - started;
+}
 
+/** Someone keeps asking questions while `work` is done. */
+async function whileAsking({ slack, mib }: RunningBot, work: () => Promise<void>): Promise<void> {
+  const earlier = slack.deliveries.length;
   const answers: number[] = [];
   let isAsking = true;
   const asking = (async (): Promise<void> => {
     while (isAsking) {
-      answers.push(await answerMs(QUESTIONS[answers.length % QUESTIONS.length] ?? ''));
+      answers.push(await answerMs(slack, QUESTIONS[answers.length % QUESTIONS.length] ?? ''));
       await sleep(100);
     }
   })();
   try {
-    const late = await thresholdToPost(running, cluster);
-    judge('from threshold to post, slowest of 3', late, ' s', { atMost: EVERY_SECONDS });
-    const rehearsal = await answerMs('preflight node/node-7', /drain/i);
-    judge('/unstick preflight of a node', rehearsal, ' ms', { atMost: 1000 });
-    judge('from click to first write', await clickToWrite(running, cluster), ' ms', {
-      atMost: 1000,
-    });
+    await work();
   } finally {
     isAsking = false;
     await asking;
   }
 
-  const acks = slack.deliveries.map(({ ackMs }) => ackMs ?? Infinity);
+  const acks = slack.deliveries.slice(earlier).map(({ ackMs }) => ackMs ?? Infinity);
   judge(`acknowledgement, p99 of ${acks.length}`, quantile(acks, 0.99), ' ms', { atMost: 100 });
   judge('acknowledgement, slowest', Math.max(...acks), ' ms', { atMost: 3000 });
   judge(`slash answer, p99 of ${answers.length}`, quantile(answers, 0.99), ' ms', { atMost: 500 });
-  judge('memory after all that', await running.mib(), ' MiB', { atMost: 400 });
+  judge('memory after all that', await mib(), ' MiB', { atMost: 400 });
+}
+
+/** An incident is posted, a drain is rehearsed and a fix is approved. */
+async function anOrdinaryNight(running: RunningBot, cluster: Cluster): Promise<void> {
+  const late = await thresholdToPost(running, cluster);
+  judge('from threshold to post, slowest of 3', late, ' s', { atMost: EVERY_SECONDS });
+  const rehearsal = await answerMs(running.slack, 'preflight node/node-7', /drain/i);
+  judge('/unstick preflight of a node', rehearsal, ' ms', { atMost: 1000 });
+  const firstWrite = await clickToWrite(running, cluster);
+  judge('from click to first write', firstWrite, ' ms', { atMost: 1000 });
+}
+
+/** One pod in six is Pending, on top of those that run. */
+async function storm(running: RunningBot, cluster: Cluster, pods: number): Promise<void> {
+  const workloads = Math.ceil(pods / 60);
+  await fill(cluster, waitingWorkloads(workloads));
+  show('a storm, with Pending pods', String(workloads * REPLICAS));
+  await whileAsking(running, () => sleep(STORM_MS));
+  show('incidents open', String(sum((await running.scrape())('unstick_incidents'))));
 }
 
 /** The three thresholds fall at different points between two checks. */

@@ -1,4 +1,5 @@
 import type { Snapshot } from '../cluster/snapshot.ts';
+import { inOneGo } from '../cluster/turns.ts';
 import { contained, examine, type Group, type Rules } from '../playbooks/examine.ts';
 import { type Finding, findingOf } from './finding.ts';
 
@@ -11,7 +12,7 @@ export interface Report {
 
 /** Everything that is stuck, most severe first. */
 export function reportOn(snapshot: Snapshot, rules: Rules, namespace?: string): Report {
-  const groups = examine(snapshot, rules).filter(
+  const groups = inOneGo(examine(snapshot, rules)).filter(
     (group) => !namespace || touches(group, namespace),
   );
   const findings = groups

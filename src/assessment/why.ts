@@ -2,6 +2,7 @@ import type { Resource } from '../cluster/objects/kind.ts';
 import { type KubeObject, refOf } from '../cluster/objects/object.ts';
 import { kindFor } from '../cluster/objects/registry.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
+import type { Steps } from '../cluster/turns.ts';
 import { type Symptom, symptom } from '../diagnosis/blocker.ts';
 import { subjectOf } from '../diagnosis/owners.ts';
 import { ASKED, examine, type Rules } from '../playbooks/examine.ts';
@@ -43,12 +44,12 @@ export function askedSymptom(object: KubeObject): Symptom {
 }
 
 /** Explains any object now, however briefly it has waited. */
-export function explain(query: Query, snapshot: Snapshot, rules: Rules): Explanation {
+export function* explain(query: Query, snapshot: Snapshot, rules: Rules): Steps<Explanation> {
   const object = lookUp(query, snapshot);
   if ('is' in object) return object;
 
   const asked = askedSymptom(object);
-  const groups = examine(snapshot, rules, [asked]);
+  const groups = yield* examine(snapshot, rules, [asked]);
   const group =
     groups.find(({ traces }) => traces.some((trace) => trace.symptom === asked)) ??
     // A budget or a pool waits for nothing itself, but may be what others wait for.

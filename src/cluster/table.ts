@@ -14,10 +14,13 @@ export class Table<T extends KubeObject = KubeObject> {
   readonly #namespaces = new Map<string, Map<string, T>>();
   /** Kept until an object in them changes. Undefined is the key of the whole table's. */
   #lists = new Map<string | undefined, readonly T[]>();
-  readonly #lookups = new Map<KeyOf<never>, Lookup<KubeObject>>();
+  readonly #lookups = new Map<KeyOf<KubeObject>, Lookup<KubeObject>>();
 
   /** The latest object of each owner. */
   readonly #siblings = new Map<string | undefined, T>();
+
+  /** `keysInUse` is shared with copies, so that the next copy has ready what the last one was asked. */
+  constructor(private readonly keysInUse = new Set<KeyOf<KubeObject>>()) {}
 
   get(name: string, namespace = ''): T | undefined {
     return this.#namespaces.get(namespace)?.get(name);
@@ -34,13 +37,8 @@ export class Table<T extends KubeObject = KubeObject> {
 
   /** `keyOf` must be the same function each time, as the table keeps a lookup for it from then on. */
   having(keyOf: KeyOf<T>, key: unknown): readonly T[] {
-    let lookup = this.#lookups.get(keyOf);
-    if (!lookup)
-      this.#lookups.set(
-        keyOf,
-        (lookup = new Lookup<KubeObject>(keyOf as KeyOf<KubeObject>, this.list())),
-      );
-    return lookup.get(key) as readonly T[];
+    this.keysInUse.add(keyOf as KeyOf<KubeObject>);
+    return this.#lookupBy(keyOf as KeyOf<KubeObject>).get(key) as readonly T[];
   }
 
   /** Trims an object as the API server or a dump gave it, and keeps it. */
@@ -72,14 +70,20 @@ export class Table<T extends KubeObject = KubeObject> {
   }
 
   copy(): Table<T> {
-    const copy = new Table<T>();
+    const copy = new Table<T>(this.keysInUse);
     for (const [namespace, objects] of this.#namespaces) {
       copy.#namespaces.set(namespace, new Map(objects));
     }
     for (const key of this.malformed) copy.malformed.add(key);
+    for (const keyOf of this.keysInUse) copy.#lookups.set(keyOf, this.#lookupBy(keyOf).copy());
     copy.#lists = new Map(this.#lists);
-    for (const [keyOf, lookup] of this.#lookups) copy.#lookups.set(keyOf, lookup.copy());
     return copy;
+  }
+
+  #lookupBy(keyOf: KeyOf<KubeObject>): Lookup<KubeObject> {
+    const lookup = this.#lookups.get(keyOf) ?? new Lookup<KubeObject>(keyOf, this.list());
+    this.#lookups.set(keyOf, lookup);
+    return lookup;
   }
 
   #shared(object: T): T {

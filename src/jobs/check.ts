@@ -1,4 +1,4 @@
-import { settle } from '../cluster/snapshot.ts';
+import { inTurns } from '../cluster/turns.ts';
 import { applySilence, nag } from '../incidents/attention.ts';
 import { type Incident, isActive } from '../incidents/incident.ts';
 import { openIncident, REOPEN_WINDOW_MS } from '../incidents/lifecycle.ts';
@@ -43,7 +43,7 @@ async function check(request: CheckRequest, context: ClusterContext): Promise<vo
       statuses.of([cluster]),
     ]);
     const known = { tracked, before, request };
-    const seen = await settle(source, (snapshot) => look(snapshot, known, context));
+    const seen = await inTurns(source, (snapshot) => look(snapshot, known, context));
     return { ...known, turn, seen };
   }
 

@@ -1,6 +1,7 @@
 /** What a check makes of a snapshot. Nothing is stored here. */
 import { UNREACHABLE } from '../cluster/blind-spots.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
+import type { Steps } from '../cluster/turns.ts';
 import type { ClusterStatus } from '../incidents/cluster-status.ts';
 import type { AskedAbout, Incident, Sighting } from '../incidents/incident.ts';
 import { type Check, type Observation, observe } from '../incidents/lifecycle.ts';
@@ -9,7 +10,7 @@ import { contained, ignoredSubjects } from '../playbooks/examine.ts';
 import { MINUTE } from '../text/duration.ts';
 import { tame } from '../text/untrusted.ts';
 import type { ClusterContext } from './context.ts';
-import { askedIn, type Cause, causesIn } from './survey.ts';
+import { askedIn, type Cause, causesIn } from './causes.ts';
 import { unreachableCause } from './unreachable.ts';
 
 /** Longer than an API server's restart, or a control plane's failover. */
@@ -40,13 +41,13 @@ export interface Seen {
   nextDueAt: number;
 }
 
-export function look(
+export function* look(
   snapshot: Snapshot,
   { tracked, before, request }: Known,
   context: ClusterContext,
-): Seen {
+): Steps<Seen> {
   const { now, blindSpots } = snapshot;
-  const found = causesIn(
+  const found = yield* causesIn(
     snapshot,
     [...askedIn(tracked), ...(request.adopt ? [request.adopt] : [])],
     context,
@@ -64,9 +65,11 @@ export function look(
   }
 
   const matches = match(causes, tracked);
-  const observations = new Map(
-    tracked.map((one) => [one.id, observationOf(one, matches, snapshot, context)]),
-  );
+  const observations = new Map<string, Observation>();
+  for (const incident of tracked) {
+    yield;
+    observations.set(incident.id, observationOf(incident, matches, snapshot, context));
+  }
   const overdue = matches.unmatched.filter((cause) => cause.overdue);
   const room = Math.max(0, MOST_OPEN - tracked.filter(({ state }) => state === 'open').length);
   if (overdue.length > room) {
@@ -75,10 +78,12 @@ export function look(
       `Only ${MOST_OPEN} incidents are kept open at once. Run unstick diagnose for the rest.`,
     );
   }
-  const fresh = overdue.slice(0, room).flatMap((cause) => {
+  const fresh: Seen['fresh'] = [];
+  for (const cause of overdue.slice(0, room)) {
+    yield;
     const sighting = contained(snapshot, cause.key, () => cause.sight());
-    return sighting ? [{ sighting, askedAbout: cause.askedAbout }] : [];
-  });
+    if (sighting) fresh.push({ sighting, askedAbout: cause.askedAbout });
+  }
 
   const status = {
     checkedAt: now,

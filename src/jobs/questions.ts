@@ -4,6 +4,7 @@ import { randomUUID } from 'node:crypto';
 import { type ClusterList, clustersIn } from '../assessment/clusters.ts';
 import { explain, type Explanation, type Query } from '../assessment/why.ts';
 import { settle } from '../cluster/snapshot.ts';
+import { inTurns } from '../cluster/turns.ts';
 import { messageOf, UserError } from '../errors.ts';
 import type { Connection } from '../incidents/redis/connect.ts';
 import type { Target } from '../preflight/target.ts';
@@ -28,7 +29,7 @@ const answers = {
   check: (request: CheckRequest, { checker }: Answerer): Promise<void> =>
     checker.check({ ...request, asked: true }),
   why: (query: Query, { source, rules }: Answerer): Promise<Explanation> =>
-    settle(source, (snapshot) => explain(query, snapshot, rules)),
+    inTurns(source, (snapshot) => explain(query, snapshot, rules)),
   facets: askedFacets,
   preflight: (target: Target, { source, rules }: Answerer) => runPreflight(target, source, rules),
   clusters: (

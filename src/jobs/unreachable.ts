@@ -1,7 +1,7 @@
 import { UNREACHABLE as KEY } from '../cluster/blind-spots.ts';
 import { shellWord } from '../text/phrases.ts';
 import { tame } from '../text/untrusted.ts';
-import type { Cause } from './survey.ts';
+import type { Cause } from './causes.ts';
 
 /** A cluster that cannot be read is an incident too: silence would look like health. */
 export function unreachableCause(cluster: string, reason: string, since: number): Cause {

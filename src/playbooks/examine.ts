@@ -1,5 +1,6 @@
 import { refOf } from '../cluster/objects/object.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
+import type { Steps } from '../cluster/turns.ts';
 import type { Symptom } from '../diagnosis/blocker.ts';
 import { type Chain, follow, type Link } from '../diagnosis/chain.ts';
 import { groupBy } from '../diagnosis/indexes.ts';
@@ -50,22 +51,32 @@ export function ignoredSubjects(): Set<string> {
 }
 
 /** Finds what is waiting, overdue or not, and groups it by root cause. `asked` adds people's questions. */
-export function examine(snapshot: Snapshot, rules: Rules, asked: readonly Symptom[] = []): Group[] {
+export function* examine(
+  snapshot: Snapshot,
+  rules: Rules,
+  asked: readonly Symptom[] = [],
+): Steps<Group[]> {
   const { library } = rules;
   for (const [id, fault] of library.faults) snapshot.noteBlindSpot(FAULT + id, fault);
-  const traces = library.detectors
-    .flatMap((detect) => contained(snapshot, detect.name, () => detect(snapshot)) ?? [])
-    .filter(({ object }) => {
-      const isIgnored = isMarked(object, IGNORE_ANNOTATION, snapshot);
-      if (isIgnored) snapshot.memo(ignoredSubjects).add(subjectOf(object));
-      return !isIgnored;
-    })
-    .concat(asked)
-    .flatMap(
-      (symptom) =>
-        contained(snapshot, refOf(symptom.object), () => trace(symptom, snapshot, rules)) ?? [],
-    );
+  const noticed: Symptom[] = [];
+  for (const detect of library.detectors) {
+    for (const symptom of contained(snapshot, detect.name, () => detect(snapshot)) ?? []) {
+      const { object } = symptom;
+      if (!isMarked(object, IGNORE_ANNOTATION, snapshot)) noticed.push(symptom);
+      else snapshot.memo(ignoredSubjects).add(subjectOf(object));
+    }
+  }
 
+  const traces: Trace[] = [];
+  for (const symptom of [...noticed, ...asked]) {
+    yield;
+    const found = contained(snapshot, refOf(symptom.object), () => trace(symptom, snapshot, rules));
+    if (found) traces.push(found);
+  }
+  return grouped(traces, library);
+}
+
+function grouped(traces: Trace[], library: Library): Group[] {
   const rank = ({ severity }: Trace): number => SEVERITIES.indexOf(severity);
   const leadFirst = (a: Trace, b: Trace): number =>
     Number(b.overdue) - Number(a.overdue) ||

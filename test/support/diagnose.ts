@@ -4,6 +4,7 @@ import { parseAllDocuments } from 'yaml';
 import { findingOf } from '../../src/assessment/finding.ts';
 import { DumpSource } from '../../src/cluster/dump-source.ts';
 import { Snapshot } from '../../src/cluster/snapshot.ts';
+import { inOneGo } from '../../src/cluster/turns.ts';
 import { examine, FAULT } from '../../src/playbooks/examine.ts';
 import { loadLibrary } from '../../src/playbooks/library.ts';
 
@@ -24,7 +25,9 @@ export function snapshotOf(objects, now = NOW) {
 
 /** The overdue findings. Fails if a playbook's expression or an explainer did. */
 export function findingsOn(snapshot, { stuckAfterMs, past } = {}) {
-  const groups = examine(snapshot, { library, stuckAfterMs }).filter((group) => group.overdue);
+  const groups = inOneGo(examine(snapshot, { library, stuckAfterMs })).filter(
+    (group) => group.overdue,
+  );
   const findings = groups.map((group) => findingOf(group, library, past));
   expect([...snapshot.blindSpots].filter(([key]) => key.startsWith(FAULT))).toEqual([]);
   return findings;

@@ -17,7 +17,7 @@ export const linesOf = (bot) =>
 
 /** For one test file: a bare API server with one incident to report, a Redis and a local Slack. */
 export function useInstallation() {
-  const parts: Record<string, any> = {};
+  const parts = {};
   beforeAll(async () => {
     [parts.cluster, parts.redis, parts.slack] = await Promise.all([
       startCluster(BARE),

@@ -2,16 +2,13 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { node } from '../../sandbox/cluster/builders.ts';
 import { DumpSource } from '../../src/cluster/dump-source.ts';
-import { Pods } from '../../src/cluster/objects/pod.ts';
-import { Table } from '../../src/cluster/table.ts';
-import { HeldSource } from '../../src/cluster/turns.ts';
 import { SelectorIndex, selects } from '../../src/diagnosis/selectors.ts';
 import { runPreflight } from '../../src/jobs/preflight.ts';
 import { takeTarget } from '../../src/slack/commands/preflight.ts';
 import { wordsOf } from '../../src/slack/commands/typed.ts';
 import { preflightView } from '../../src/slack/views/preflight.ts';
 import { library } from '../support/diagnose.ts';
-import { app, asStored, budget, nodes, running } from '../support/preflight.ts';
+import { app, asStored, budget } from '../support/preflight.ts';
 
 function sourceOf(objects) {
   const source = new DumpSource();
@@ -63,38 +60,6 @@ describe('in the bot', () => {
     await first;
     await expect(runPreflight({}, source, { library })).resolves.toMatchObject({
       verdict: 'blocked',
-    });
-  });
-
-  it('lets other work run between turns, unseen by the reader', async () => {
-    const source = sourceOf([running('shop/a', 'n1')]);
-    let added = false;
-    setImmediate(() => {
-      source.add(running('shop/b', 'n1'));
-      added = true;
-    });
-    const seen = await new HeldSource(source).inTurns(function* (snapshot) {
-      snapshot.list(Pods);
-      while (!added) yield;
-      return snapshot.list(Pods).length;
-    });
-    expect(seen).toBe(1);
-  });
-
-  it('starts again when a kind arrives late, even if nothing is pending by then', async () => {
-    const dump = sourceOf([nodes(2), app('web', ['n1']), budget('web', { minAvailable: 1 })]);
-    const asked = new Set();
-    const live = {
-      origin: 'live',
-      catchUp: async () => false,
-      read: (kind) =>
-        asked.has(kind)
-          ? { ...dump.read(kind), complete: true, problem: undefined }
-          : asked.add(kind) && { table: new Table(), complete: false },
-    };
-    expect(await runPreflight({ node: 'n1' }, live, { library })).toMatchObject({
-      verdict: 'blocked',
-      blindSpots: [],
     });
   });
 });

@@ -1,11 +1,13 @@
 import { freshSource } from '../../cluster/live/fresh-source.ts';
-import { settle, type Snapshot } from '../../cluster/snapshot.ts';
+import type { Snapshot } from '../../cluster/snapshot.ts';
+import { inTurns, type Steps } from '../../cluster/turns.ts';
 import { newBlindSpotOf } from '../../incidents/blind-spots.ts';
 import type { Incident, Run } from '../../incidents/incident.ts';
+import { match } from '../../incidents/matching.ts';
 import type { Plan } from '../../remedies/remedy.ts';
 import { refOfTarget } from '../../remedies/writes/write.ts';
 import type { ClusterContext } from '../context.ts';
-import { survey } from '../survey.ts';
+import { askedIn, causesIn } from '../causes.ts';
 import { Refused, refusing } from './refusal.ts';
 
 /** Diagnoses and plans again on fresh reads. Only the very plan that was approved comes back. */
@@ -16,8 +18,9 @@ export async function replan(incident: Incident, run: Run, context: ClusterConte
     ?.plan?.writes.map(({ target }) => refOfTarget(target));
   const tracked = await context.incidents.tracked(context.cluster);
 
-  function planOn(snapshot: Snapshot): Plan | Refused {
-    const cause = survey(snapshot, tracked, context).matched.get(incident.id);
+  function* planOn(snapshot: Snapshot): Steps<Plan | Refused> {
+    const causes = yield* causesIn(snapshot, askedIn(tracked), context);
+    const cause = match(causes, tracked).matched.get(incident.id);
     const offer = cause?.sight(incident).finding.remedies.find(({ id }) => id === run.remedy);
     const unseen = newBlindSpotOf(incident, snapshot.blindSpots.inDetail());
 
@@ -31,7 +34,7 @@ export async function replan(incident: Incident, run: Run, context: ClusterConte
   }
 
   const source = await freshSource(context.source, [...chain, ...(targets ?? [])]);
-  const plan = await settle(source, planOn)
+  const plan = await inTurns(source, planOn)
     .catch(refusing)
     .finally(() => source.stop());
   if (plan instanceof Refused) throw plan;

@@ -3,12 +3,13 @@ import { type Finding, findingOf, keyOf } from '../assessment/finding.ts';
 import { Namespaces } from '../cluster/objects/namespace.ts';
 import { parseRef } from '../cluster/objects/object.ts';
 import { kindOf, type Snapshot } from '../cluster/snapshot.ts';
+import type { Steps } from '../cluster/turns.ts';
 import { isAmong } from '../config/routes.ts';
 import type { Symptom } from '../diagnosis/blocker.ts';
 import type { Link } from '../diagnosis/chain.ts';
 import { subjectOf, workloadNameOf } from '../diagnosis/owners.ts';
 import type { AskedAbout, Incident, Sighting } from '../incidents/incident.ts';
-import { type Candidate, match, type Matches } from '../incidents/matching.ts';
+import type { Candidate } from '../incidents/matching.ts';
 import { pastOf } from '../incidents/standing.ts';
 import { examine, type Group } from '../playbooks/examine.ts';
 import { type Scope, toCel } from '../playbooks/expression.ts';
@@ -30,13 +31,14 @@ export interface Cause extends Candidate {
 }
 
 /** The root causes in a snapshot. `asked` are objects to explain even if no detector notices them. */
-export function causesIn(
+export function* causesIn(
   snapshot: Snapshot,
   asked: readonly AskedAbout[],
   context: ClusterContext,
-): Cause[] {
+): Steps<Cause[]> {
   const questions = asked.flatMap((about) => symptomsOf(about, snapshot));
-  return examine(snapshot, context.rules, questions).map((group) => {
+  const groups = yield* examine(snapshot, context.rules, questions);
+  return groups.map((group) => {
     const askedAbout = asked.find(({ subject }) => group.subjects.includes(subject));
     return {
       key: keyOf(group),
@@ -53,14 +55,6 @@ export function causesIn(
 
 export function askedIn(incidents: readonly Incident[]): AskedAbout[] {
   return incidents.flatMap(({ state, askedAbout }) => (state === 'open' && askedAbout) || []);
-}
-
-export function survey(
-  snapshot: Snapshot,
-  incidents: readonly Incident[],
-  context: ClusterContext,
-): Matches<Cause> {
-  return match(causesIn(snapshot, askedIn(incidents), context), incidents);
 }
 
 function symptomsOf({ apiVersion, kind, subject }: AskedAbout, snapshot: Snapshot): Symptom[] {
