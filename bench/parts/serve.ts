@@ -43,8 +43,10 @@ async function routineChecks(bot: RunningBot, cluster: Cluster, minutes: number)
   await sleep(2 * EVERY_SECONDS * SECOND);
   const [before, requestsBefore] = [await bot.scrape(), await requests()];
   const memory: number[] = [];
+  const heap: number[] = [];
   for (const end = Date.now() + minutes * MINUTE; Date.now() < end; await sleep(SECOND)) {
     memory.push(await bot.mib());
+    heap.push(sum((await bot.scrape())('nodejs_heap_size_used_bytes')) / 2 ** 20);
   }
   const after = await bot.scrape();
   const growth = (name: string): number => sum(after(name)) - sum(before(name));
@@ -52,16 +54,21 @@ async function routineChecks(bot: RunningBot, cluster: Cluster, minutes: number)
   const mean = (growth('unstick_check_duration_seconds_sum') / checks) * SECOND;
   judge(`a check, mean of ${checks}`, mean, ' ms', { atMost: 100 });
   const made = (await requests()).slice(requestsBefore.length);
-  // Events have no bookmarks, so their watch is reopened whenever it has been silent for long.
-  const reopened = made.filter(({ verb, resource }) => verb === 'watch' && resource === 'events');
-  judge('API requests in that time', made.length - reopened.length, '', { atMost: 0 });
-  show('besides them, the silent watch of Events reopened', String(reopened.length));
-  for (const { uri } of made.filter((one) => !reopened.includes(one)).slice(0, 5)) show('', uri);
+  const pathOf = ({ uri }: AuditedRequest): string | undefined => uri.split('?')[0];
+  const watched = new Set(requestsBefore.filter(({ verb }) => verb === 'watch').map(pathOf));
+  const others = made.filter((one) => one.verb !== 'watch' || !watched.has(pathOf(one)));
+  judge('API requests in that time', others.length, '', { atMost: 0 });
+  for (const { uri } of others.slice(0, 5)) show('', uri);
+  show('besides them, silent watches reopened', String(made.length - others.length));
   judge('peak memory', Math.max(...memory), ' MiB', { atMost: 400 });
-  const third = Math.ceil(memory.length / 3);
-  const thirds = [0, 1, 2].map((at) => memory.slice(at * third, (at + 1) * third));
-  const medians = thirds.map((part) => Math.round(quantile(part, 0.5)));
-  show(`median memory in each third of ${minutes} min`, `${medians.join(', ')} MiB`);
+  show(`median memory in each third of ${minutes} min`, inThirds(memory, 0.5));
+  show('heap in use at its lowest, in each third', inThirds(heap, 0.01));
+}
+
+function inThirds(mib: number[], share: number): string {
+  const third = Math.ceil(mib.length / 3);
+  const thirds = [0, 1, 2].map((at) => mib.slice(at * third, (at + 1) * third));
+  return `${thirds.map((part) => Math.round(quantile(part, share))).join(', ')} MiB`;
 }
 
 async function answerMs(slack: LocalSlack, question: string, matching?: RegExp): Promise<number> {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import {
   BOT_USER,
@@ -73,31 +74,32 @@ describe('the built command', () => {
 
 describe('watches', () => {
   /** Three kinds watched through a relay, and confirmed so that each watch is open. */
-  async function watchThrough(relay) {
+  async function watchThrough(relay, options = {}) {
     const token = cluster.tokenFor('admin');
     const api = new ClusterApi(
       accessFrom({ kubeconfig: kubeconfigWith(cluster, { server: relay.url, token }) }),
     );
-    const source = new LiveSource(api, { watch: true });
+    const source = new LiveSource(api, { watch: true, ...options });
     onTestFinished(() => {
       source.stop();
       api.close();
     });
     const read = (snapshot) => [Namespaces, Nodes, Pods].flatMap((kind) => snapshot.list(kind));
+    const seen = async () => (await settle(source, read)).map(({ metadata }) => metadata.name);
     async function confirmed() {
       const since = Date.now();
       await settle(source, read);
       await source.confirm(since);
-      return (await settle(source, read)).map(({ metadata }) => metadata.name);
+      return seen();
     }
     await confirmed();
     await confirmed();
-    return confirmed;
+    return { confirmed, seen };
   }
 
   it('share one connection, and another after it is cut', async () => {
     const relay = await startRelay(cluster.server);
-    const confirmed = await watchThrough(relay);
+    const { confirmed } = await watchThrough(relay);
     expect(relay.offeringHttp2()).toBe(1);
 
     relay.cut();
@@ -112,10 +114,25 @@ describe('watches', () => {
 
   it('catch up over a new connection when the shared one has gone silent', async () => {
     const relay = await startRelay(cluster.server);
-    const confirmed = await watchThrough(relay);
+    const { confirmed } = await watchThrough(relay);
     relay.silenceHttp2();
     await cluster.client.apply(namespace('in-silence'));
     expect(await confirmed()).toContain('in-silence');
+  });
+
+  it('are left open while their connection answers pings, and moved when it stops', async () => {
+    const relay = await startRelay(cluster.server);
+    const { seen } = await watchThrough(relay, { silenceMs: 2000 });
+    const watches = async () =>
+      (await cluster.audit.requests('admin')).filter(({ uri }) => uri.includes('/nodes?watch'));
+    const before = (await watches()).length;
+    expect(before).toBeGreaterThan(0);
+    await sleep(5000);
+    expect(await watches()).toHaveLength(before);
+
+    relay.silenceHttp2();
+    await cluster.client.apply(namespace('after-pings'));
+    await until(async () => (await seen()).includes('after-pings'));
   });
 });
 

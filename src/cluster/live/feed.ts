@@ -25,7 +25,7 @@ export interface FeedOptions {
   onChange?: () => void;
 }
 
-/** The server sends a bookmark each minute, so a longer silence means a dead connection. */
+/** Most kinds send a bookmark each minute, so a longer silence suggests a dead connection. */
 const SILENCE_MS = 90 * SECOND;
 /** A new CRD wakes its feed at once. This is for when CRDs cannot be watched. */
 const ABSENT_RETRY_MS = 10 * MINUTE;
