@@ -1,5 +1,6 @@
 import { type Job, Worker } from 'bullmq';
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '../text/duration.ts';
 import type { Context } from './context.ts';
 import { KEEP_NOTHING } from './queues.ts';
@@ -9,6 +10,7 @@ const LOCK_MS = 10 * SECOND;
 const STALLED_CHECK_MS = 2500;
 /** Longer than any one job takes, a remedy that waits for a controller included. */
 const STALLED_AFTER_MS = 10 * MINUTE;
+const START_GAP_MS = 75;
 const SCHEDULE_WATCH_MS = 3 * SECOND;
 const SCHEDULE_RENEW_MS = 10 * MINUTE;
 
@@ -35,8 +37,8 @@ export class Workers {
 
   async start(): Promise<void> {
     await this.#schedule();
-    for (const worker of this.#workers) void worker.run();
     this.#watch = setInterval(() => void this.#schedule().catch(() => {}), SCHEDULE_WATCH_MS);
+    void this.#runOneByOne();
   }
 
   get isRunning(): boolean {
@@ -61,6 +63,15 @@ export class Workers {
     clearInterval(this.#watch);
     this.#watch = undefined;
     await Promise.all(this.#workers.map((worker) => worker.close()));
+  }
+
+  /** All at once, a fleet's first listings would be in memory together, and time each other out. */
+  async #runOneByOne(): Promise<void> {
+    for (const worker of this.#workers) {
+      if (!this.isRunning) return;
+      void worker.run();
+      await sleep(START_GAP_MS);
+    }
   }
 
   /** Schedules live in Redis, and go with its data. The marker shows when that has happened. */
