@@ -16,7 +16,7 @@ export class Table<T extends KubeObject = KubeObject> {
   #lists = new Map<string | undefined, readonly T[]>();
   readonly #lookups = new Map<KeyOf<KubeObject>, Lookup<KubeObject>>();
 
-  /** The latest object of each owner. */
+  /** An object of each owner, whose parts the next may share. */
   readonly #siblings = new Map<string | undefined, T>();
 
   /** `keysInUse` is shared with copies, so that the next copy has ready what the last one was asked. */
@@ -61,7 +61,7 @@ export class Table<T extends KubeObject = KubeObject> {
   delete(name: string, namespace = ''): void {
     const objects = this.#namespaces.get(namespace);
     const object = objects?.get(name);
-    if (object && this.#siblings.get(ownerOf(object)) === object)
+    if (object && this.#siblings.get(ownerOf(object))?.metadata.name === name)
       this.#siblings.delete(ownerOf(object));
     objects?.delete(name);
     if (objects?.size === 0) this.#namespaces.delete(namespace);
@@ -88,8 +88,10 @@ export class Table<T extends KubeObject = KubeObject> {
 
   #shared(object: T): T {
     const owner = ownerOf(object);
-    const shared = share(object, this.#siblings.get(owner));
-    this.#siblings.set(owner, shared);
+    const sibling = this.#siblings.get(owner);
+    const shared = share(object, sibling);
+    // One that is coming or going would leave the next with little or nothing to share.
+    if (!sibling || isSettled(shared)) this.#siblings.set(owner, shared);
     return shared;
   }
 
@@ -126,6 +128,10 @@ export interface RawObject {
 function ownerOf({ metadata }: KubeObject): string | undefined {
   // A playbook's view of a built-in kind keeps only the name.
   return metadata.ownerReferences?.[0]?.uid;
+}
+
+function isSettled({ metadata, status }: KubeObject & { status?: { phase?: string } }): boolean {
+  return !metadata.deletionTimestamp && status?.phase !== 'Pending';
 }
 
 function labelOf(name: string, namespace?: string): string {

@@ -1,6 +1,8 @@
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { Pods } from '../../src/cluster/objects/pod.ts';
 import { Table } from '../../src/cluster/table.ts';
+import { placed, workload } from '../support/pods.ts';
 
 const NODES = ['one', 'two'];
 const nodeOf = ({ node }) => node;
@@ -33,4 +35,25 @@ it('looks objects up as a pass over its list would, through any changes and in i
     }),
     { seed: 1 },
   );
+});
+
+it("keeps replicas' equal parts once, while they are replaced one by one", () => {
+  const table = new Table();
+  const owner = workload('ReplicaSet');
+  const take = (name, { phase = 'Running', deletionTimestamp } = {}) => {
+    const pod = structuredClone(placed('web', 'a', { owner }));
+    const status = phase === 'Running' ? pod.status : { phase };
+    table.take(Pods, { ...pod, metadata: { ...pod.metadata, name, deletionTimestamp }, status });
+  };
+  take('old');
+  take('kept');
+
+  take('old', { deletionTimestamp: '2027-01-02T12:00:00Z' });
+  table.delete('old', 'shop');
+  take('new', { phase: 'Pending' });
+  take('new');
+
+  const [kept, added] = table.list();
+  expect(added.spec).toBe(kept.spec);
+  expect(added.status).toBe(kept.status);
 });
