@@ -1,4 +1,5 @@
 import { type Event, Events } from '../cluster/objects/event.ts';
+import type { Kind } from '../cluster/objects/kind.ts';
 import { type KubeObject, refOf } from '../cluster/objects/object.ts';
 import { type Pod, Pods } from '../cluster/objects/pod.ts';
 import type { Snapshot } from '../cluster/snapshot.ts';
@@ -16,12 +17,20 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
 }
 
 /**
- * The pods that pass a test of their own fields. A live cluster keeps the answer current, so asking
- * costs a check nothing. Call this once, at the top of a module.
+ * The objects of a kind that pass a test of their own fields. A live cluster keeps the answer current,
+ * so asking costs a check nothing. Call this once, at the top of a module.
  */
+export function thoseThat<O extends KubeObject>(
+  test: (object: O) => unknown,
+): <T extends O>(kind: Kind<T>, snapshot: Snapshot) => readonly T[] {
+  const keyOf = (object: O): true | undefined => (test(object) ? true : undefined);
+  return (kind, snapshot) => snapshot.having(kind, keyOf, true);
+}
+
+/** `thoseThat`, for pods. */
 export function podsThat(test: (pod: Pod) => unknown): (snapshot: Snapshot) => readonly Pod[] {
-  const keyOf = (pod: Pod): true | undefined => (test(pod) ? true : undefined);
-  return (snapshot) => snapshot.having(Pods, keyOf, true);
+  const passing = thoseThat(test);
+  return (snapshot) => passing(Pods, snapshot);
 }
 
 const nodeNameOf = (pod: Pod): string | undefined => pod.spec.nodeName;

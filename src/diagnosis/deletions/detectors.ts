@@ -10,7 +10,7 @@ import { DaemonSets, Deployments, Jobs, StatefulSets } from '../../cluster/objec
 import type { Snapshot } from '../../cluster/snapshot.ts';
 import { type Explainer, type Symptom, symptom } from '../blocker.ts';
 import { explainDrain } from '../drains/drain.ts';
-import { latestWarning } from '../indexes.ts';
+import { latestWarning, thoseThat } from '../indexes.ts';
 import { explainDeletedNode } from '../provisioning/deleting-claims.ts';
 import { kindsToSearch } from './any-kind.ts';
 import { isPastDeadline } from './dead-node.ts';
@@ -19,13 +19,10 @@ import { isMachinery } from './known-finalizers.ts';
 import { awaitsReclaim } from './storage.ts';
 import { explainTerminatingPod, isStateful } from './terminating-pod.ts';
 
-const isDeleted = ({ metadata }: KubeObject): true | undefined =>
-  metadata.deletionTimestamp ? true : undefined;
+const beingDeleted = thoseThat(({ metadata }) => metadata.deletionTimestamp);
 
 function deleted<T extends KubeObject>(kind: Kind<T>, snapshot: Snapshot): T[] {
-  return snapshot
-    .having(kind, isDeleted, true)
-    .filter((object) => isPastDeadline(object, snapshot));
+  return beingDeleted(kind, snapshot).filter((object) => isPastDeadline(object, snapshot));
 }
 
 export function findTerminatingPods(snapshot: Snapshot): Symptom[] {
